@@ -31,6 +31,7 @@ class Cohort:
     symbols: pd.Series | None = None  # in the column order of `values`; "" where unknown
     decisions: tuple[Decision, ...] = ()
     notes: tuple[str, ...] = ()  # what was matched, merged or set aside, in plain words
+    references: tuple[str, ...] = ()  # IDs of the genes that the file declares to be normalisers
 
     @property
     def labels(self) -> pd.Series:

@@ -13,7 +13,7 @@ import numpy as np
 from panelplan import __version__
 from panelplan.errors import InputError
 
-VERSION = 1
+VERSION = 2
 SUFFIX = ".panelplan"
 MANIFEST = "panelplan-study.json"
 DOCUMENT = "study.json"
@@ -52,8 +52,8 @@ def pack(document: Document) -> bytes:
     return buffer.getvalue()
 
 
-def unpack(data: bytes) -> tuple[Document, dict[str, np.ndarray]]:
-    """The document, and its arrays by the names that it gives them."""
+def unpack(data: bytes) -> tuple[Document, dict[str, np.ndarray], int]:
+    """The document, its arrays by the names that it gives them, and its format version."""
     if not is_study(data):
         raise InputError(
             "This is not a study saved by PanelPlan, or its beginning is damaged. "
@@ -70,7 +70,7 @@ def unpack(data: bytes) -> tuple[Document, dict[str, np.ndarray]]:
             if hashlib.sha256(content).hexdigest() != checksum:
                 raise Damage(f"{name} was changed after saving")
             members[name] = json.loads(content) if name == DOCUMENT else _array(name, content)
-    return members.pop(DOCUMENT), members
+    return members.pop(DOCUMENT), members, manifest["format_version"]
 
 
 def _check_version(manifest: Mapping[str, Any]) -> None:

@@ -11,7 +11,9 @@ from panelplan.errors import InputError
 from panelplan.preprocessing import Recipe
 from panelplan.storage import data, results, settings
 from panelplan.storage.archive import HEAD_LENGTH, Damage, is_study, pack, unpack
+from panelplan.storage.cohort import restore_cohort, store_cohort
 from panelplan.storage.forecast import restore_forecast, store_forecast
+from panelplan.storage.migrations import upgraded
 from panelplan.storage.section import Section
 from panelplan.study import Study
 
@@ -48,7 +50,7 @@ def save_study(study: Study, cohort: Cohort) -> bytes:
     _labels_by_class(cohort, study.dataset)
     return pack(
         {
-            "cohort": data.store_cohort(cohort),
+            "cohort": store_cohort(cohort),
             "dataset": data.store_dataset(study.dataset),
             "method": settings.store_method(study.method),
             "goal": settings.store_goal(study.goal),
@@ -63,7 +65,8 @@ def save_study(study: Study, cohort: Cohort) -> bytes:
 def open_study(content: bytes) -> SavedStudy:
     """The cohort and the study as they were saved. Nothing is prepared or measured again."""
     try:
-        return _restore(Section(*unpack(content)))
+        document, arrays, version = unpack(content)
+        return _restore(Section(upgraded(document, version), arrays))
     except InputError:
         raise
     except (ValueError, *_UNREADABLE) as error:
@@ -84,7 +87,7 @@ def read_study(path: Path) -> SavedStudy | None:
 
 
 def _restore(stored: Section) -> SavedStudy:
-    cohort = data.restore_cohort(stored["cohort"])
+    cohort = restore_cohort(stored["cohort"])
     study = Study(
         dataset=data.restore_dataset(stored["dataset"]),
         method=settings.restore_method(stored["method"]),

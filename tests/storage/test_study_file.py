@@ -88,7 +88,7 @@ def test_a_new_optional_field_needs_a_place_in_the_format(study, cohort):
         goal.prices,
         study.dataset.preprocessor.recipe,
     )
-    assert [len(fields(each)) for each in stored] == [8, 7, 8, 4, 8, 8, 4]
+    assert [len(fields(each)) for each in stored] == [9, 7, 8, 4, 8, 8, 4]
 
 
 @pytest.mark.parametrize("scale", ["log", "linear", "counts", "ct"])
@@ -150,8 +150,8 @@ def test_a_foreign_file(content):
 
 
 def test_a_newer_file():
-    with pytest.raises(InputError, match=r"newer PanelPlan.*version 2.*Update"):
-        open_study(with_checksums({"anything.bin": b""}, version=2))
+    with pytest.raises(InputError, match=r"newer PanelPlan.*version 3.*Update"):
+        open_study(with_checksums({"anything.bin": b""}, version=3))
 
 
 @given(st.floats(0.001, 0.9999))
