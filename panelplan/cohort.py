@@ -1,5 +1,6 @@
 """What every reader returns."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,6 +8,23 @@ import pandas as pd
 
 Scale = Literal["log", "linear", "counts", "ct"]
 LARGEST_LOG = 45  # 2**45 is beyond any instrument, and qPCR stops by that cycle
+Role = Literal["gene", "sample"]
+
+_UNKNOWN_PATIENT = re.compile(
+    r"#?n[./ ]?[ad]\.?|<na>|#nv|nan|null|none|nil|missing|unk(nown)?|unspecified|unassigned|tbd"
+    r"|not[ _]?(available|applicable|known|recorded|reported|provided|given|specified|collected)"
+    r"|no[ _]?(data|id)|[\W_]*",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class SetAside:
+    """Rows, columns, worksheets or files that were left out, for one reason."""
+
+    reason: str
+    names: tuple[str, ...]
+    could_be: Role | None = None  # what `read_cohort(use=...)` would make of them
 
 
 @dataclass(frozen=True)
@@ -44,3 +62,10 @@ class Cohort:
     def control_probes(self) -> pd.Index:
         """Affymetrix's control probes, which are read like genes but are never markers."""
         return self.values.columns[self.values.columns.str.upper().str.startswith("AFFX")]
+
+
+def known_patients(column: pd.Series) -> pd.Series:
+    """A column of patients without spaces around them, and with "" where one is not known."""
+    patients = column.fillna("").astype(str).str.strip()
+    unknown = [name for name in patients.unique() if _UNKNOWN_PATIENT.fullmatch(name.strip("[]"))]
+    return patients.mask(patients.isin(unknown), "")

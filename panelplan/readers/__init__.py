@@ -1,7 +1,8 @@
 """Read expression files, sample sheets and annotations into a Cohort.
 
-files.py unpacks, formats.py tells the format, and sorting.py finds what each table is.
-The parts are then combined and joined here. docs/formats.md states the rules.
+table/ turns bytes into grids, formats/ reads the known formats, and sorting.py finds what each
+other table is. The parts are then combined and joined here.
+docs/formats.md states the rules.
 """
 
 from dataclasses import replace
@@ -9,21 +10,19 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from panelplan.cohort import Cohort, Scale
+from panelplan.cohort import Cohort
 from panelplan.errors import InputError
 from panelplan.readers.annotation import gene_symbols
-from panelplan.readers.combine import combine
-from panelplan.readers.ct import clean_wells, fill_undetected
-from panelplan.readers.files import Source, Unpacker, Upload
-from panelplan.readers.genes import merge_repeats, only_genes
+from panelplan.readers.combine import one_matrix
 from panelplan.readers.matrix import no_values
-from panelplan.readers.numbers import DECIMAL_MARKS
 from panelplan.readers.orientation import ORIENTATIONS
-from panelplan.readers.parts import Annotation, Classes, Matrix, Reading, Sheet, no_such
+from panelplan.readers.parts import Annotation, Classes, Matrix, Reading, Sheet, name_list, no_such
 from panelplan.readers.roles import choose_label, choose_patient, with_facts_from_ids
-from panelplan.readers.scale import SCALES, choose_scale
+from panelplan.readers.scale import SCALES
 from panelplan.readers.sheets import join_classes, join_sheets
 from panelplan.readers.sorting import read_parts
+from panelplan.readers.table.files import Source, Unpacker, Upload
+from panelplan.readers.table.numbers import DECIMAL_MARKS
 
 __all__ = ["Source", "Upload", "read_cohort"]
 
@@ -75,7 +74,7 @@ def read_cohort(
         reading,
     )
     matrices = [part for part in parts if isinstance(part, Matrix)]
-    matrix, found_scale = _one_matrix(matrices, reading)
+    matrix, found_scale = one_matrix(matrices, reading)
 
     facts = matrix.facts
     for classes in (part for part in parts if isinstance(part, Classes)):
@@ -99,20 +98,9 @@ def read_cohort(
         patient=choose_patient(facts, label, reading),
         symbols=gene_symbols(matrix, [p for p in parts if isinstance(p, Annotation)], reading),
         decisions=tuple(reading.decisions.values()),
-        notes=tuple(reading.notes),
+        notes=(*reading.notes, *(name_list(a.reason, a.names) for a in reading.all_set_aside())),
+        references=tuple(pd.Index(matrix.genes).intersection(matrix.references)),
     )
-
-
-def _one_matrix(matrices: list[Matrix], reading: Reading) -> tuple[Matrix, Scale]:
-    matrices = [only_genes(matrix, reading) for matrix in matrices]
-    scale = choose_scale(matrices, reading)
-    has_wells = scale == "ct" or any(matrix.scale == "ct" for matrix in matrices)
-    if has_wells:
-        matrices = [clean_wells(matrix, reading) for matrix in matrices]
-    matrix = combine([merge_repeats(matrix, scale, reading) for matrix in matrices], reading)
-    if has_wells:
-        fill_undetected(matrix.values, reading)
-    return matrix, scale
 
 
 def _without_empty_samples(matrix: Matrix, reading: Reading) -> Matrix:

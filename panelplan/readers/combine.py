@@ -5,13 +5,29 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from panelplan.cohort import Scale
 from panelplan.errors import InputError
 from panelplan.readers import limits
+from panelplan.readers.ct import clean_wells, fill_undetected
+from panelplan.readers.genes import merge_repeats, only_genes
 from panelplan.readers.parts import Matrix, Reading
+from panelplan.readers.scale import choose_scale
 from panelplan.wording import listed
 
 
-def combine(matrices: list[Matrix], reading: Reading) -> Matrix:
+def one_matrix(matrices: list[Matrix], reading: Reading) -> tuple[Matrix, Scale]:
+    matrices = [only_genes(matrix, reading) for matrix in matrices]
+    scale = choose_scale(matrices, reading)
+    has_wells = scale == "ct" or any(matrix.scale == "ct" for matrix in matrices)
+    if has_wells:
+        matrices = [clean_wells(matrix, reading) for matrix in matrices]
+    matrix = _combine([merge_repeats(matrix, scale, reading) for matrix in matrices], reading)
+    if has_wells:
+        fill_undetected(matrix.values, reading)
+    return matrix, scale
+
+
+def _combine(matrices: list[Matrix], reading: Reading) -> Matrix:
     """The matrices, whose gene IDs are unique, aligned by gene and sample ID."""
     if len(matrices) == 1:
         return matrices[0]
@@ -34,7 +50,9 @@ def combine(matrices: list[Matrix], reading: Reading) -> Matrix:
     facts = pd.concat([matrix.facts for matrix in matrices]).groupby(level=0).first()
     symbols = {gene: symbol for matrix in matrices for gene, symbol in matrix.symbols.items()}
     reading.note(f"{len(matrices):,} tables were combined by gene and sample ID.")
-    return Matrix(matrices[0].source, values, list(genes), facts.loc[samples].fillna(""), symbols)
+    references = list(dict.fromkeys(gene for matrix in matrices for gene in matrix.references))
+    facts = facts.loc[samples].fillna("")
+    return Matrix(matrices[0].source, values, list(genes), facts, symbols, references=references)
 
 
 def _shared_genes(matrices: list[Matrix], n_samples: int, reading: Reading) -> pd.Index:
@@ -50,5 +68,5 @@ def _shared_genes(matrices: list[Matrix], n_samples: int, reading: Reading) -> p
             "Give complete files of one platform and one gene annotation."
         )
     lacking = [gene for gene, n in coverage.items() if n < n_samples]
-    reading.note_names("Set aside because some files lack them", lacking)
+    reading.set_aside("Set aside because some files lack them", lacking)
     return pd.Index(shared)

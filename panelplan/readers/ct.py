@@ -1,17 +1,36 @@
 """The rules for qPCR's Ct values. Until the ceiling is set, "not detected" is inf."""
 
 import math
+import re
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
 from panelplan.readers.genes import merge_rows
-from panelplan.readers.names import CONTROL_WELL
+from panelplan.readers.names import CONTROL_WELL, words
 from panelplan.readers.parts import Matrix, Reading
 
 CT_CEILING = 40
 _MOST_CYCLES = 60
 _FAILED_WELL = 999  # Fluidigm's Ct of a well that never amplified
+_MENTIONS_CT = re.compile(
+    r"\b(d?d?ct|cq) values?\b|^(raw |mean |delta )?(d?d?ct|cq)$|\bq ?pcr c[tq]\b"
+)
+_CT_OF_GENE = re.compile(r"c[tq][ ._(]+([a-z].*?)\)?|(.+?)[ ._(]+c[tq]\)?", re.IGNORECASE)
+
+
+def mentions_ct(titles: Iterable[str]) -> bool:
+    return any(_MENTIONS_CT.search(words(title)) for title in titles)
+
+
+def without_ct_affix(genes: list[str]) -> list[str] | None:
+    """The genes of a table in which each is named like "Ct GAPDH"; otherwise None."""
+    matches = list(takewhile(bool, map(_CT_OF_GENE.fullmatch, genes)))
+    if not matches or len(matches) < len(genes):
+        return None
+    return [found[1] or found[2] for found in matches if found]
 
 
 def could_be_ct(values: np.ndarray) -> bool:

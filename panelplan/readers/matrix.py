@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,10 +10,10 @@ import pandas as pd
 
 from panelplan.errors import AmbiguousInput, InputError
 from panelplan.readers import limits
-from panelplan.readers.grid import Grid, Positions, unique_names
 from panelplan.readers.names import sample_of_file
-from panelplan.readers.numbers import DECIMAL_MARKS, Kind
 from panelplan.readers.parts import Matrix, Reading
+from panelplan.readers.table.grid import Grid, Positions, unique_names
+from panelplan.readers.table.numbers import DECIMAL_MARKS, Kind
 from panelplan.wording import listed
 
 _NO_AMPLIFICATION = re.compile(r"undet(ermined|\.)?|no ?(ct|cq|amp)", re.IGNORECASE)
@@ -30,6 +30,7 @@ class Layout:
     fact_rows: Positions = ()
     fact_column: int = 0  # holds the names of the fact rows
     symbol_column: int | None = None
+    descriptions: Sequence[str] = ()  # as in Matrix
 
 
 def extract(grid: Grid, layout: Layout, reading: Reading, *, is_ct: bool = False) -> Matrix:
@@ -50,6 +51,7 @@ def extract(grid: Grid, layout: Layout, reading: Reading, *, is_ct: bool = False
     names = unique_names(fact_rows.column(layout.fact_column))
     facts = {name: fact_block.row(i) for i, name in enumerate(names)}
     matrix = Matrix(grid.source, values, genes, pd.DataFrame(facts, index=samples, dtype=str))
+    matrix.descriptions = list(layout.descriptions)
     if layout.symbol_column is not None:
         pairs = sorted(zip(genes, gene_rows.column(layout.symbol_column), strict=True))
         matrix.symbols = dict(pairs)

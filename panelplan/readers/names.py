@@ -45,6 +45,7 @@ _ACCESSION = r"(gene )?accession( number)?|entrez( ?gene)?( ?id)?|ref ?seq( id)?
 _SAMPLE = rf"(samples?|specimen|array|library|run|file){_ID}|geo accession|gsm|barcode"
 _PATIENT = rf"(patient|subject|individual|donor|participant|person|animal|mouse|pair){_ID}"
 _PATIENT += r"|case( submitter)? id|bcr patient barcode|pid|u?subjid|pt id|cell line"
+_PATIENT = rf"({_PATIENT})( ch\d)?"  # GEOquery ends each characteristic with its channel
 _ANY_ID = r"ids?|names?|index|row ?names?|unnamed 0|no|nr"
 
 SYMBOL = Vocabulary(_SYMBOL)

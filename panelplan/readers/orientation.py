@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from panelplan.errors import AmbiguousInput
 from panelplan.readers import limits, names
-from panelplan.readers.grid import Grid
 from panelplan.readers.matching import match
-from panelplan.readers.numbers import Kind
 from panelplan.readers.parts import Reading
+from panelplan.readers.table.grid import Grid
+from panelplan.readers.table.numbers import Kind
 
 GENES_IN_ROWS, SAMPLES_IN_ROWS = ORIENTATIONS = ("genes-in-rows", "samples-in-rows")
 

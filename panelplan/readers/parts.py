@@ -1,14 +1,18 @@
 """What files are read into, and the record of how."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
 import numpy as np
 import pandas as pd
 
-from panelplan.cohort import Decision, Scale
+from panelplan.cohort import Decision, Role, Scale, SetAside
 from panelplan.errors import InputError
 from panelplan.readers.names import words
+from panelplan.readers.table.document import Document
+from panelplan.readers.table.grid import Grid
 from panelplan.wording import listed
 
 
@@ -23,6 +27,9 @@ class Matrix:
     symbols: dict[str, str] = field(default_factory=dict)
     scale: Scale | None = None  # where the format states it
     from_array: bool = False  # whole numbers are then intensities, not counts
+    references: list[str] = field(default_factory=list)  # genes declared to be normalisers
+    # The file's own words about its values, the most specific first.
+    descriptions: list[str] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -56,7 +63,9 @@ class Reading:
     """The user's options, and the decisions and notes so far."""
 
     options: dict[str, str | None]
+    use: frozenset[str] = frozenset()  # rows and columns that are not to be set aside
     decisions: dict[str, Decision] = field(default_factory=dict)
+    aside: dict[tuple[str, Role | None], dict[str, None]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     def chosen(self, option: str, names: Sequence[str]) -> int | None:
@@ -82,7 +91,43 @@ class Reading:
 
     def note_names(self, what: str, names: Iterable[str]) -> None:
         if names := list(names):
-            self.note(f"{what} ({len(names):,}): {listed(names)}.")
+            self.note(name_list(what, names))
+
+    def set_aside(
+        self, reason: str, names: Iterable[str], could_be: Role | None = None
+    ) -> set[str]:
+        """Record rows or columns that are left out, and return their names.
+
+        If they `could_be` genes or samples, those that the user wants used are not among them.
+        """
+        left_out = [name for name in names if not (could_be and name in self.use)]
+        if left_out:
+            self.aside.setdefault((reason, could_be), {}).update(dict.fromkeys(left_out))
+        return set(left_out)
+
+    def all_set_aside(self) -> tuple[SetAside, ...]:
+        return tuple(SetAside(why, tuple(names), role) for (why, role), names in self.aside.items())
+
+
+GridReader = Callable[[Grid, PurePosixPath, Reading], Part | None]
+WorkbookReader = Callable[[dict[str, Grid], PurePosixPath, Reading], Sequence[Part] | None]
+
+
+@dataclass(frozen=True)
+class Format:
+    """How a format is told and read. A reader returns None for what is not in its format."""
+
+    start: re.Pattern[str] | None = None  # of a text file, to which the next two then apply
+    delimiter: str | None = None
+    read_text: Callable[[Document, Reading], Sequence[Part]] | None = None
+    read_workbook: WorkbookReader | None = None  # given all the worksheets, by name
+    read_grid: GridReader | None = None  # given all the cells of a file or worksheet
+    read_table: GridReader | None = None  # given the header row and the rows under it
+    gives_sheets: bool = False  # is also tried on files given as the sheet or the annotation
+
+
+def name_list(what: str, names: Sequence[str]) -> str:
+    return f"{what} ({len(names):,}): {listed(names)}."
 
 
 def no_such(option: str, wanted: str | None, choices: Iterable[str]) -> InputError:

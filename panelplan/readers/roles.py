@@ -4,6 +4,7 @@ import re
 
 import pandas as pd
 
+from panelplan.cohort import known_patients
 from panelplan.readers import names
 from panelplan.readers.parts import Reading, no_such
 
@@ -63,10 +64,11 @@ def choose_patient(facts: pd.DataFrame, label: str | None, reading: Reading) -> 
     """The column asked for, or the likely one that groups the samples most."""
     if reading.options["patient"] is not None:
         return _asked_for("patient", facts, reading)
+    known = {name: known_patients(facts[name]) for name in facts if name in names.PATIENT}
     sizes = {
-        name: facts[name].mask(facts[name] == "", facts.index.to_series()).nunique()
-        for name in facts
-        if name in names.PATIENT and name != label and len(set(facts[name]) - {""}) > 2
+        name: len(set(patients) - {""}) + int((patients == "").sum())
+        for name, patients in known.items()
+        if name != label and len(set(patients) - {""}) > 2
     }
     patient = min(sizes, key=sizes.__getitem__, default=None)
     if patient and sizes[patient] < len(facts):

@@ -6,10 +6,10 @@ import pandas as pd
 
 from panelplan.errors import AmbiguousInput, InputError
 from panelplan.readers import names
-from panelplan.readers.grid import unique_names
 from panelplan.readers.matching import match
 from panelplan.readers.parts import Classes, Reading, Sheet
 from panelplan.readers.roles import tcga_patients
+from panelplan.readers.table.grid import unique_names
 from panelplan.wording import listed
 
 _LINKS = names.Vocabulary("title|sample id|file name")

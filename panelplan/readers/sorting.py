@@ -4,12 +4,12 @@ import pandas as pd
 
 from panelplan.errors import AmbiguousInput, InputError
 from panelplan.readers import limits, names
-from panelplan.readers.files import File
 from panelplan.readers.formats import Table, read_file
+from panelplan.readers.formats.wide_table import read_table
 from panelplan.readers.matrix import no_values
-from panelplan.readers.numbers import holds_numbers
 from panelplan.readers.parts import Annotation, Classes, Matrix, Part, Reading, Sheet
-from panelplan.readers.tables import read_table
+from panelplan.readers.table.files import File
+from panelplan.readers.table.numbers import holds_numbers
 from panelplan.wording import listed
 
 
@@ -35,7 +35,7 @@ def read_parts(
     id_columns = [ids for sheet in sheets for ids in _id_columns(sheet)]
     for table in tables:
         if lead is None or _continues(lead, table):
-            matrix = read_table(table.grid, table.path, table.mentions_ct, id_columns, reading)
+            matrix = read_table(table.grid, table.path, table.titles, id_columns, reading)
             parts.append(matrix)
             lead = lead or matrix
         elif _annotates(lead, table):

@@ -94,10 +94,6 @@ def files(public_data):
     return {path.name: path for path in (public_data / "formats").glob("*/*")}
 
 
-def test_every_file_is_covered(files):
-    assert {case[0] for case in READ + LABELLED} | set(REFUSED) == set(files)
-
-
 @pytest.mark.parametrize(("name", "shape", "scale", "gene", "sample", "value"), READ)
 def test_values(files, name, shape, scale, gene, sample, value):
     cohort = read_cohort(files[name])

@@ -7,21 +7,29 @@ import numpy as np
 
 from panelplan.errors import InputError
 from panelplan.readers import names
-from panelplan.readers.ct import could_be_ct
-from panelplan.readers.grid import Grid
+from panelplan.readers.ct import could_be_ct, mentions_ct, without_ct_affix
+from panelplan.readers.formats.wide_layout import (
+    choose_measure,
+    could_be_ids,
+    find_columns,
+    find_rows,
+    find_sample_ids,
+)
 from panelplan.readers.matrix import Layout, extract, no_values
-from panelplan.readers.measures import choose_measure, without_ct_affix
-from panelplan.readers.numbers import Kind, holds_numbers
 from panelplan.readers.orientation import orient
 from panelplan.readers.parts import Matrix, Reading
-from panelplan.readers.table_columns import could_be_ids, find_columns
-from panelplan.readers.table_rows import find_rows, find_sample_ids
+from panelplan.readers.table.grid import Grid
+from panelplan.readers.table.numbers import Kind, holds_numbers
 
 _GENE_SHAPE = re.compile(r"[A-Z][A-Za-z-]{0,6}|\S*\d\S*")
 
 
 def read_table(
-    table: Grid, path: PurePosixPath, is_ct: bool, sheet_columns: list[list[str]], reading: Reading
+    table: Grid,
+    path: PurePosixPath,
+    titles: list[str],
+    sheet_columns: list[list[str]],
+    reading: Reading,
 ) -> Matrix:
     if min(table.shape) < 2 or not holds_numbers(table.kinds[1:1000, 1:]).any():
         raise no_values(table.source)
@@ -37,7 +45,9 @@ def read_table(
     ids, fact_rows = find_sample_ids(grid, columns, gene_column, fact_rows, reading)
     if len(fact_rows) >= len(gene_rows) and not _are_named_like_genes(grid, gene_rows, gene_column):
         raise no_values(table.source)
+    is_ct = mentions_ct(line for title in titles for line in title.split("\n"))
     if len(ids) == 1 and (ids[0] in names.MEASURE or ids[0] in names.CT):
+        titles = [ids[0], *titles]
         is_ct, ids = is_ct or ids[0] in names.CT, [names.sample_of_file(path)]
     measured = choose_measure(ids)
     columns = columns[list(measured)]
@@ -48,7 +58,7 @@ def read_table(
     symbol_column = None if symbol is None else aside[symbol]
     sample_ids = list(measured.values())
     layout = Layout(
-        gene_rows, gene_column, columns, sample_ids, fact_rows, gene_column, symbol_column
+        gene_rows, gene_column, columns, sample_ids, fact_rows, gene_column, symbol_column, titles
     )
     is_ct = is_ct and could_be_ct(grid.select(gene_rows, columns).numbers())
     ct_genes = without_ct_affix(grid.select(gene_rows).column(gene_column))

@@ -18,7 +18,7 @@ import numpy as np
 
 from panelplan.errors import InputError
 from panelplan.readers import limits
-from panelplan.readers.unsupported import refuse_by_signature
+from panelplan.readers.table.unsupported import refuse_by_signature
 
 Opener = Callable[[], IO[bytes]]
 

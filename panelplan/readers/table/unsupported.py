@@ -59,14 +59,3 @@ def refuse_by_signature(source: str, head: bytes) -> None:
     for signature, kind, cure in _SIGNATURES:
         if re.match(signature, head, re.DOTALL):
             raise refusal(source, kind, cure)
-
-
-def refuse_olink(source: str, top_cells: set[str]) -> None:
-    """Olink exports mix controls, detection limits and QC rows with the samples."""
-    if {"OlinkID", "Olink ID"} & top_cells:
-        raise refusal(
-            source,
-            "an Olink NPX export",
-            "Export a CSV table of the NPX values alone, one row a sample and one column an "
-            "assay, without the control samples and the LOD rows",
-        )

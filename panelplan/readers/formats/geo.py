@@ -11,15 +11,18 @@ from typing import IO
 import pandas as pd
 
 from panelplan.errors import InputError
-from panelplan.readers.grid import Grid, build_grid
 from panelplan.readers.matrix import Layout, extract
 from panelplan.readers.names import SYMBOL
-from panelplan.readers.parts import Annotation, Matrix, Part, Reading, Sheet
-from panelplan.readers.text import chunks
+from panelplan.readers.parts import Annotation, Format, Matrix, Part, Reading, Sheet
+from panelplan.readers.table.document import Document
+from panelplan.readers.table.grid import Grid, build_grid
+from panelplan.readers.table.text import chunks
 
-SOFT_START = re.compile(r"\^(DATABASE|SERIES|DATASET|PLATFORM|SAMPLE|Annotation)\b")
+_SOFT_START = re.compile(r"\^(DATABASE|SERIES|DATASET|PLATFORM|SAMPLE|Annotation)\b")
 
 Entries = list[tuple[str, str]]
+_SERIES_TYPES = ("!Series_type", "!Platform_technology", "!dataset_type")
+_ON_VALUES = (("#VALUE", "!dataset_value_type"), ("!Sample_data_processing",), _SERIES_TYPES)
 _KEPT_ENTRIES = ("title", "source_name_ch1", "source_name_ch2", "description", "platform_id")
 
 
@@ -50,9 +53,14 @@ def _as_sheet(source: str, samples: dict[str, Entries]) -> Sheet:
     return Sheet(source, _fact_table(samples).rename_axis("geo_accession").reset_index())
 
 
-def _describe(matrix: Matrix, samples: dict[str, Entries]) -> Matrix:
+def _describe(matrix: Matrix, samples: dict[str, Entries], series: Entries) -> Matrix:
     own = {sample: samples.get(sample, []) for sample in matrix.facts.index}
     matrix.facts = _fact_table(own)
+    entries = [*series, *(entry for entries in own.values() for entry in entries)]
+    matrix.descriptions = [
+        "\n".join(dict.fromkeys(value for key, value in entries if key in keys))
+        for keys in _ON_VALUES
+    ]
     matrix.from_array = not any(("!Sample_type", "SRA") in entries for entries in own.values())
     return matrix
 
@@ -83,7 +91,8 @@ def read_series_matrix(grid: Grid, path: PurePosixPath, reading: Reading) -> Par
     header = grid.row(top)
     columns = [j for j, sample in enumerate(header) if j and sample]
     layout = Layout(rows, 0, columns, [header[j] for j in columns])
-    return _describe(extract(grid, layout, reading), samples)
+    series = [(key, grid.cell(i, 1)) for i, key in enumerate(keys[:top]) if key in _SERIES_TYPES]
+    return _describe(extract(grid, layout, reading), samples, series)
 
 
 @dataclass
@@ -94,12 +103,15 @@ class _Entity:
     table: Grid | None = None
 
 
-def read_soft(source: str, stream: IO[str], reading: Reading) -> list[Part]:
+def read_soft(document: Document, reading: Reading) -> list[Part]:
+    source = document.file.name
     parts: list[Part] = []
     samples: dict[str, Entries] = defaultdict(list)
+    series: Entries = []
     matrices = []
-    for entity in _entities(source, stream):
+    for entity in _entities(document):
         table = entity.table
+        series += entity.entries if entity.kind != "SAMPLE" else []
         if entity.kind == "SAMPLE":
             samples[entity.name] = entity.entries
             if table and table.shape[0] > 1 and "VALUE" in table.header:
@@ -121,10 +133,15 @@ def read_soft(source: str, stream: IO[str], reading: Reading) -> list[Part]:
             parts.append(Annotation(source, table.select(slice(None), [0, symbols]).frame()))
     if samples and not matrices:
         parts.append(_as_sheet(source, samples))
-    return [*parts, *(_describe(matrix, samples) for matrix in matrices)]
+    return [*parts, *(_describe(matrix, samples, series) for matrix in matrices)]
 
 
-def _entities(source: str, stream: IO[str]) -> Iterator[_Entity]:
+def _entities(document: Document) -> Iterator[_Entity]:
+    with document.open() as stream:
+        yield from _parse_entities(document.file.name, stream)
+
+
+def _parse_entities(source: str, stream: IO[str]) -> Iterator[_Entity]:
     entity = _Entity("", "")
     for line in stream:
         key, _, value = (text.strip() for text in line.removeprefix("\ufeff").partition("="))
@@ -134,7 +151,7 @@ def _entities(source: str, stream: IO[str]) -> Iterator[_Entity]:
         elif key.endswith("_table_begin"):
             text = io.StringIO("".join(_table_lines(source, stream)))
             entity.table = build_grid(source, chunks(source, text, "\t", quoted=False), "point")
-        elif key.startswith("!"):
+        elif key.startswith(("!", "#")):
             entity.entries.append((key, value))
     yield entity
 
@@ -146,3 +163,9 @@ def _table_lines(source: str, lines: Iterable[str]) -> Iterator[str]:
         if line != "\n":
             yield line
     raise _cut_short(source)
+
+
+FORMATS = (
+    Format(re.compile(r"!Series_title\t"), "\t", read_grid=read_series_matrix, gives_sheets=True),
+    Format(_SOFT_START, read_text=read_soft),
+)

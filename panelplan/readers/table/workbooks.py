@@ -12,10 +12,10 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from panelplan.errors import InputError
 from panelplan.readers import limits
-from panelplan.readers.files import File
-from panelplan.readers.grid import Grid, build_grid
-from panelplan.readers.numbers import DECIMAL_MARKS, guess_decimal
-from panelplan.readers.text import Batch
+from panelplan.readers.table.files import File
+from panelplan.readers.table.grid import Grid, build_grid
+from panelplan.readers.table.numbers import DECIMAL_MARKS, guess_decimal
+from panelplan.readers.table.text import Batch
 
 WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 PARQUET_SIGNATURE = b"PAR1"

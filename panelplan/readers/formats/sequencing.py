@@ -4,11 +4,11 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from panelplan.readers.grid import Grid
 from panelplan.readers.matrix import Layout, extract
 from panelplan.readers.names import GENE_NAME, ID_NAME, SUMMARY, sample_of_file
-from panelplan.readers.numbers import Kind
-from panelplan.readers.parts import Matrix, Reading
+from panelplan.readers.parts import Format, Matrix, Reading
+from panelplan.readers.table.grid import Grid
+from panelplan.readers.table.numbers import Kind
 
 # The column of counts in RSEM, salmon, kallisto and the GDC's miRNA files.
 _COUNT_COLUMNS = ("expected_count", "NumReads", "est_counts", "read_count")
@@ -67,3 +67,6 @@ def _strand(table: Grid, columns: list[int], reading: Reading) -> int:
     name = ("unstranded", "forward-stranded", "reverse-stranded")[choice]
     reading.note(f"STAR's {name} counts are used where the totals show such a library.")
     return columns[choice]
+
+
+FORMATS = (Format(read_table=read_sample_file),)

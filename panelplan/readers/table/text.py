@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from panelplan.errors import InputError
-from panelplan.readers.files import File, count_byte
+from panelplan.readers.table.files import File, count_byte
 
 _CHUNK_CHARACTERS = 2**22
 # A table holds too few letters to choose among more: "10 µM" would be taken for Chinese.
@@ -131,3 +131,13 @@ def _rest_of_quotation(stream: IO[str]) -> str:
 
 def has_line_break(cells: pa.StringArray) -> bool:
     return b"\n" in cells.buffers()[2].to_pybytes()
+
+
+def first_lines(stream: IO[str]) -> list[str]:
+    lines: list[str] = []
+    size = 0
+    for line in islice(stream, 150):
+        lines.append(line.removeprefix("\ufeff"))
+        if (size := size + len(line)) > 2**22:
+            break
+    return lines

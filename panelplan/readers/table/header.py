@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from panelplan.readers.grid import Grid
 from panelplan.readers.names import ID_NAME
-from panelplan.readers.numbers import Kind
+from panelplan.readers.table.grid import Grid
+from panelplan.readers.table.numbers import Kind
 
 _COMMENT_SIGNS = ("#", "!", "* ", "//")
+_MOST_TITLES = 100
+_FOOT = 10  # rows at the end of a table, where footnotes are
 
 
 def find_table(grid: Grid) -> Grid:
@@ -79,3 +81,12 @@ def _is_one_field_short(grid: Grid, top: int, body: np.ndarray) -> bool:
     second = grid.select(body).column(1)
     is_text = (grid.kinds[body, 1] == Kind.TEXT).mean() > 0.9
     return bool(header[end] == Kind.ABSENT and is_text and len(set(second)) > 0.7 * len(body))
+
+
+def words_around(grid: Grid, table: Grid) -> str:
+    """The titles, comments and footnotes of a table in a grid, and its corner, a cell a line."""
+    is_outside = ~np.isin(grid.rows, table.rows)
+    is_outside[-_FOOT:] |= (grid.kinds[-_FOOT:] > Kind.BLANK).sum(axis=1) == 1
+    rows = np.flatnonzero(is_outside)[:_MOST_TITLES]
+    cells = [cell for i in rows for cell in grid.select([i], slice(30)).row(0)]
+    return "\n".join(cell for cell in (*cells, table.cell(0, 0)) if cell)

@@ -1,16 +1,17 @@
 """NanoString RCC files and the exports of nSolver and the RCC Collector."""
 
+import re
 from pathlib import PurePosixPath
 
 import numpy as np
 import pandas as pd
 
 from panelplan.errors import InputError
-from panelplan.readers.grid import Grid
 from panelplan.readers.matrix import Layout, extract
 from panelplan.readers.names import Vocabulary, sample_of_file, words
-from panelplan.readers.numbers import Kind
-from panelplan.readers.parts import Matrix, Reading
+from panelplan.readers.parts import Format, Matrix, Reading
+from panelplan.readers.table.grid import Grid
+from panelplan.readers.table.numbers import Kind
 
 _CODE_CLASS = Vocabulary(r"code ?class|class name|probe class")
 _GENE_CLASS = Vocabulary(r"endogenous\d?|housekeeping|invariant")
@@ -77,3 +78,9 @@ def read_collection(grid: Grid, path: PurePosixPath, reading: Reading) -> Matrix
     ]
     rows = _gene_rows(range(first, len(ids)), classes, ids, reading)
     return extract(grid, Layout(rows, 1, columns, lanes.row(id_row), facts), reading)
+
+
+FORMATS = (
+    Format(re.compile("<Header>"), ",", read_grid=read_rcc),
+    Format(read_grid=read_collection),
+)

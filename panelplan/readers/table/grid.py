@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from panelplan.readers import limits
-from panelplan.readers.blocks import BlockParser
-from panelplan.readers.numbers import Kind
-from panelplan.readers.text import Batch, Chunk
+from panelplan.readers.table.blocks import BlockParser
+from panelplan.readers.table.numbers import Kind
+from panelplan.readers.table.text import Batch, Chunk
 
 Positions = Sequence[int] | np.ndarray
 

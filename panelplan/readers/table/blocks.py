@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from panelplan.readers import limits
-from panelplan.readers.numbers import DECIMAL_MARKS, Kind, guess_decimal, parse
-from panelplan.readers.text import Batch, Chunk, has_line_break
+from panelplan.readers.table.numbers import DECIMAL_MARKS, Kind, guess_decimal, parse
+from panelplan.readers.table.text import Batch, Chunk, has_line_break
 
 # Numbers keep their spelling ("007") wherever IDs and labels can be: in all of a small
 # table, and in the top rows and outer columns of a large one.

@@ -6,13 +6,14 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from panelplan.errors import InputError
-from panelplan.readers.grid import Grid
 from panelplan.readers.matrix import Layout, extract
 from panelplan.readers.names import SYMBOL
-from panelplan.readers.numbers import Kind
-from panelplan.readers.parts import Classes, Matrix, Reading
+from panelplan.readers.parts import Classes, Format, Matrix, Reading
+from panelplan.readers.table.document import Document
+from panelplan.readers.table.grid import Grid
+from panelplan.readers.table.numbers import Kind
 
-CLS_START = re.compile(r"\s*\d+[ \t]+\d+[ \t]+1\s*\n\s*#|#numeric")
+_CLS_START = re.compile(r"\s*\d+[ \t]+\d+[ \t]+1\s*\n\s*#|#numeric")
 
 
 def read_gct(grid: Grid, path: PurePosixPath, reading: Reading) -> Matrix | None:
@@ -59,7 +60,12 @@ def read_res(grid: Grid, path: PurePosixPath, reading: Reading) -> Matrix | None
     return matrix
 
 
-def read_cls(source: str, text: str, reading: Reading) -> Classes:
+def read_cls(document: Document, reading: Reading) -> list[Classes]:
+    with document.open() as stream:
+        return [_classes(document.file.name, stream.read().removeprefix("\ufeff"), reading)]
+
+
+def _classes(source: str, text: str, reading: Reading) -> Classes:
     if text.startswith("#numeric"):
         raise InputError(f"{source} holds a continuous outcome. Give a CLS file of classes.")
     sizes, named, *rest = [line for line in text.splitlines() if line.strip()]
@@ -90,3 +96,10 @@ def _check_size(source: str, what: str, stated: int, found: int) -> None:
             f"{source} announces {stated:,} {what} but holds {found:,}. If it was cut short, "
             "download it again; if it was edited, correct the number near its top."
         )
+
+
+FORMATS = (
+    Format(re.compile(r"#1\.[23]\n"), "\t", read_grid=read_gct),
+    Format(read_grid=read_res),
+    Format(_CLS_START, read_text=read_cls),
+)
