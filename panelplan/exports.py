@@ -1,12 +1,15 @@
-"""Tables as files in which users' text stays text."""
+"""Tables as files in which users' text stays text, and their safe way into a folder."""
 
 import io
 import os
 import re
+import signal
+import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryFile
+from typing import IO
 
 import pandas as pd
 
@@ -14,6 +17,11 @@ from panelplan.errors import InputError
 
 # A spreadsheet runs a cell that starts like this, unless the cell is a number or a bare sign.
 _FORMULA = re.compile(r"\s*[=+\-@](?![\d.]*$)")
+_STOPS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
+_UNFINISHED = (
+    "PanelPlan was stopped while it wrote its results here, so these files may be missing or cut "
+    "short: {}. Do not use them. Run the same command again with --overwrite.\n"
+)
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
@@ -79,7 +87,7 @@ def check_free(
 def write_files(
     folder: Path, files: Mapping[str, bytes], *, overwrite: bool = False, stale: Iterable[str] = ()
 ) -> list[str]:
-    """Nothing is replaced until every file is whole on disk.
+    """Leaves all the earlier results or all the new ones, even when interrupted.
 
     `stale` names what an earlier run may have left. Returns those that were removed.
     """
@@ -87,18 +95,77 @@ def write_files(
     check_free(folder, [*files, *leftovers], overwrite=overwrite)
     with _writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".writing-", dir=folder) as staging:
-            for name, content in files.items():
-                with Path(staging, name).open("wb") as file:
-                    file.write(content)
-                    file.flush()
-                    os.fsync(file.fileno())
-            removed = [name for name in leftovers if (folder / name).exists()]
-            for name in removed:
-                (folder / name).unlink()
-            for name in files:
-                Path(staging, name).replace(folder / name)
-    return removed
+        # A full disk shows before anything is touched. This file has no name, so it dies with us.
+        with TemporaryFile(dir=folder) as trial:
+            _write(trial, *files.values())
+        paths = [folder / name for name in (*files, *leftovers)]
+        earlier = {path.name: path.read_bytes() for path in paths if path.exists()}
+        with _signals_deferred():
+            _exchange(folder, earlier, files)
+    return [name for name in leftovers if name in earlier]
+
+
+def _exchange(folder: Path, earlier: Mapping[str, bytes], files: Mapping[str, bytes]) -> None:
+    """All the old files go before a new one comes, so that not even a power cut mixes them."""
+    notice = folder / f"UNFINISHED-{Path(next(iter(files))).stem}.txt"
+    was_whole, begun = not notice.exists(), []
+    try:
+        _create(notice, _UNFINISHED.format(", ".join({**files, **earlier})).encode())
+        _sync(folder)
+        for name in earlier:
+            (folder / name).unlink()
+        _sync(folder)
+        for name, content in files.items():
+            begun.append(folder / name)
+            _create(folder / name, content)
+        _sync(folder)
+    except BaseException:  # on Windows, for one, a report that is open in Word cannot be removed
+        for path in begun:
+            path.unlink(missing_ok=True)
+        for name, content in earlier.items():
+            if not (folder / name).exists():
+                _create(folder / name, content)
+        if was_whole:
+            notice.unlink(missing_ok=True)
+        raise
+    notice.unlink()
+
+
+def _create(path: Path, content: bytes) -> None:
+    path.unlink(missing_ok=True)  # a link to nowhere must not be written through
+    with path.open("xb") as file:
+        _write(file, content)
+
+
+def _write(file: IO[bytes], *contents: bytes) -> None:
+    file.writelines(contents)
+    file.flush()
+    os.fsync(file.fileno())
+
+
+def _sync(folder: Path) -> None:
+    """Put the folder's list of names on disk. Windows and some network drives cannot."""
+    with suppress(OSError), ExitStack() as stack:
+        descriptor = os.open(folder, os.O_RDONLY)
+        stack.callback(os.close, descriptor)
+        os.fsync(descriptor)
+
+
+@contextmanager
+def _signals_deferred() -> Iterator[None]:
+    """Ctrl-C, `kill` and a closed terminal take effect when the block has ended."""
+    received: list[int] = []
+    stops = [each for each in signal.Signals if each.name in _STOPS]
+    if threading.current_thread() is not threading.main_thread():  # which alone may set handlers
+        stops = []
+    handlers = {stop: signal.signal(stop, lambda n, _: received.append(n)) for stop in stops}
+    try:
+        yield
+    finally:
+        for stop, handler in handlers.items():
+            signal.signal(stop, handler)
+        for number in received:
+            signal.raise_signal(number)
 
 
 @contextmanager
@@ -107,7 +174,8 @@ def _writing_to(folder: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(
-            f"Cannot write to {folder}: {error.strerror}. Choose another --out."
+            f"Cannot write to {folder}: {error.strerror}. Close any earlier result that is open "
+            "in another program, or choose another --out."
         ) from error
 
 

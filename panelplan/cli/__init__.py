@@ -10,6 +10,7 @@ from panelplan.cli.finalise import finalise
 from panelplan.cli.inspect import inspect
 from panelplan.cli.plan import plan
 from panelplan.cli.predict import predict
+from panelplan.cli.terminal import make_printing_safe
 from panelplan.errors import InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -33,6 +34,7 @@ def serve(
 
 
 def main() -> None:
+    make_printing_safe()
     try:
         app()
     except InputError as error:
