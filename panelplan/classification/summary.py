@@ -50,6 +50,18 @@ def doubt(result: Classification) -> str | None:
     )
 
 
+def why_no_model(result: Classification) -> str | None:
+    """Why the classifier cannot be handed over as model.json, if it cannot."""
+    if doubt(result):
+        return (
+            "There is no locked model, because held-out patients gave too little evidence that "
+            "the classifier beats guessing. Profile more patients, or compare other classes."
+        )
+    if result.settings.matched_control is not None:
+        return "A classifier that needs matched controls cannot be locked."
+    return None
+
+
 def certainty(calls: pd.DataFrame, confidence: float) -> str:
     """How many rows of a table of calls are confident, and how many of those are wrong."""
     sure = calls[calls["confidence"] >= confidence]

@@ -109,10 +109,12 @@ def classify(
         tables[calls.name] = calls.table(confidence)
         lines.append(f"New samples: {summary.certainty(tables[calls.name], confidence)}")
         warnings += summary.new_sample_cautions(result, calls)
+    if no_model := summary.why_no_model(result):
+        lines.append(no_model)
     text = "\n".join([*lines, *(f"Warning: {warning}" for warning in warnings), ""])
     files = {f"{name}.csv": csv_bytes(table) for name, table in tables.items()}
     files["classifier.txt"] = text.encode()
-    if not matched_control:
+    if not no_model:
         files["model.json"] = lock_classification(result).to_json()
     write_files(out, files, overwrite=overwrite, stale=summary.FILES)
     typer.echo(f"{text}Wrote {', '.join(files)} to {out}.")

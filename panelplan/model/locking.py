@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +10,8 @@ from ebc_core.validation import Folds
 from empd_core import rank_genes, study_folds
 from empd_core.record import package_versions
 from panelplan import __version__
+from panelplan.classification import Classification
+from panelplan.classification.summary import why_no_model
 from panelplan.dataset import Dataset
 from panelplan.errors import InputError, refusing
 from panelplan.model.level import Level
@@ -19,9 +20,6 @@ from panelplan.model.scorers import Scorer, class_scores, fit_scorer
 from panelplan.panel import Panel
 from panelplan.settings import Classifier
 from panelplan.study import Study
-
-if TYPE_CHECKING:
-    from panelplan.classification import Classification
 
 CALIBRATION_FOLDS = 10
 # Log odds a unit of score, at most. An SVM's margin is 1, while EBC's scores are log odds already.
@@ -39,10 +37,15 @@ def lock_study(study: Study) -> LockedModel:
 
 
 def require_panel(study: Study) -> Panel:
+    if not study.outlook.has_signal:
+        raise InputError(
+            "This study gives no evidence of signal, and without that there is no model: its calls "
+            "would be guesses. Profile more patients, or compare other classes."
+        )
     if study.panel is None:
         raise InputError(
-            "This study found no signal, so it has no panel and no model. Choose a design by hand "
-            "to get one all the same."
+            "No design of this study fits the platform, so it has no panel and no model. Raise "
+            "the platform's gene limit, or try smaller panels."
         )
     return study.panel
 
@@ -90,10 +93,10 @@ def patient_codes(dataset: Dataset) -> np.ndarray:
     return np.arange(len(dataset.y)) if dataset.groups is None else dataset.groups
 
 
-def lock_classification(result: "Classification") -> LockedModel:
+def lock_classification(result: Classification) -> LockedModel:
     """The Classifier's model as it stands, with its own priors and calibration."""
-    if result.settings.matched_control is not None:
-        raise InputError("A classifier that needs matched controls cannot be locked.")
+    if reason := why_no_model(result):
+        raise InputError(reason)
     fitted = result.classifier
     parts = fitted.genes_, fitted.model_, fitted.calibration_, result.settings.seed
     return replace(lock(result.dataset, *parts), priors=fitted.priors_)

@@ -8,7 +8,7 @@ from panelplan.wording import counted
 
 
 def model_section(study: Study) -> list[Block]:
-    if study.design is None:
+    if study.design is None or not study.outlook.has_signal:
         return []
     values = {
         "Predictors": f"The panel's {counted(study.design.genes, 'marker')}, ranked "

@@ -59,7 +59,7 @@ def final_tab() -> None:
     study = later_study(space.dataset)
     if study is None:
         return
-    if study.panel is None:
+    if study.panel is None or not study.outlook.has_signal:
         show_answer(study)
         return
     cohort = upload_samples(
@@ -102,7 +102,7 @@ def _models() -> dict[str, LockedModel | InputError]:
     if _UPLOADED in space.choices:
         models["The uploaded model"] = space.choices[_UPLOADED]
     study = current_study(space.dataset) if space.dataset and has_run(space.dataset) else None
-    if study and study.panel:
+    if study and study.panel and study.outlook.has_signal:
         trained: _Trained | None = space.choices.get(_FINAL)
         if trained and trained.plan == _plan(study):
             models["The final model, from Phase 2"] = trained.final.model

@@ -14,7 +14,15 @@ from ebc_core import EmpiricalBayesClassifier
 from panelplan.classification import ClassifierSettings, classify_new, fit_classification
 from panelplan.dataset import prepare
 from panelplan.errors import InputError
-from panelplan.model import load_model, lock_classification, lock_study, read_like, summary
+from panelplan.model import (
+    load_model,
+    lock_classification,
+    lock_study,
+    read_like,
+    summary,
+    train_final,
+)
+from panelplan.model.locking import calibrate_study
 from panelplan.preprocessing import Recipe
 from tests.model.planted import as_file, cohort_of, planned, simulate
 
@@ -30,7 +38,7 @@ def calls_for(model, values, **layout):
 
 
 @pytest.mark.parametrize("classifier", PEERS)
-@pytest.mark.parametrize("effect", [0, 0.8])
+@pytest.mark.parametrize("effect", [0.8, 1.5])
 def test_the_saved_model_makes_the_planned_classifiers_calls(classifier, effect):
     values, labels = simulate(30, seed=1, effect=effect)
     kept = (labels == "normal") | (np.arange(60) < 30)
@@ -45,11 +53,14 @@ def test_the_saved_model_makes_the_planned_classifiers_calls(classifier, effect)
 
 
 @pytest.mark.parametrize("classifier", PEERS)
-def test_genes_chosen_from_noise_earn_no_confidence(classifier):
-    noise = prepare(cohort_of(*simulate(20, seed=3, effect=0)))
-    model = lock_study(planned(noise, classifier=classifier))
-    assert model.predict(cohort_of(*simulate(50, seed=4, effect=0))).confidence.max() < 0.6
-    assert "Do not rely" in summary.model_cautions(model)[-1]
+def test_genes_chosen_from_noise_earn_no_confidence_and_no_model(classifier):
+    noise = cohort_of(*simulate(20, seed=3, effect=0))
+    by_hand = planned(prepare(noise), classifier=classifier)
+    assert calibrate_study(by_hand, 8).trust < 0.2
+    with pytest.raises(InputError, match="no evidence of signal"):
+        lock_study(by_hand)
+    with pytest.raises(InputError, match="no evidence of signal"):
+        train_final(by_hand, noise, noise)
 
 
 def test_probabilities_hold_for_new_patients():

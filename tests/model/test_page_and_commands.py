@@ -94,6 +94,16 @@ def test_classify_writes_a_model_that_repeats_its_predictions(run, pilot, tmp_pa
     assert calls.p_tumour.tolist() == pytest.approx(expected.tolist(), rel=1e-5)
 
 
+def test_classify_gives_no_model_without_evidence_and_removes_an_earlier_one(run, tmp_path):
+    values, labels = simulate(6, seed=36, effect=0)
+    values.iloc[:, :20].assign(**{"class": labels}).to_csv("noise.csv", index_label="sample")
+    (tmp_path / "ebc").mkdir()
+    (tmp_path / "ebc" / "model.json").touch()
+    status, printed, _ = run("classify noise.csv --out ebc --overwrite")
+    assert (status, "There is no locked model" in printed) == (0, True)
+    assert not (tmp_path / "ebc" / "model.json").exists()
+
+
 def test_the_page_applies_an_uploaded_model_without_a_pilot(study):
     model, (values, labels) = lock_study(study), simulate(2, seed=33)
     page = AppTest.from_file(PAGE, default_timeout=30).run()
