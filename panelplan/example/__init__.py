@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from panelplan.cohort import Cohort
+from panelplan.genes import symbols_of
 
 EXAMPLE_LABEL = "bcrabl_vs_neg"
 EXAMPLE_CLASSES = {"NEG": ("NEG",), "BCR/ABL": ("BCR/ABL",)}  # control, then case
@@ -25,6 +26,7 @@ def load_example() -> Cohort:
             samples=pd.DataFrame(stored["sheet"], index=samples, columns=stored["columns"]),
             scale="log",
             label=EXAMPLE_LABEL,
+            symbols=pd.Series(symbols_of(genes.tolist()), index=genes, dtype=str),
         )
 
 

@@ -1,0 +1,23 @@
+"""Symbols and full names of human genes, from tables that ship with the package (NOTICE.md)."""
+
+from panelplan.genes.recognition import are_entrez_ids, symbols_of, unversioned
+from panelplan.genes.symbols import (
+    current_symbol,
+    full_names,
+    is_symbol,
+    meanings,
+    repeats_a_gene,
+    split_symbols,
+)
+
+__all__ = [
+    "are_entrez_ids",
+    "current_symbol",
+    "full_names",
+    "is_symbol",
+    "meanings",
+    "repeats_a_gene",
+    "split_symbols",
+    "symbols_of",
+    "unversioned",
+]

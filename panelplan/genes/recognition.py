@@ -1,0 +1,97 @@
+"""Tell what kind of ID a list of genes has, from the list as a whole, and name the genes."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from panelplan.genes import tables
+from panelplan.genes.symbols import are_human_symbols, current_symbol, has_current_symbol
+
+# Other species have letters before the G. Pipelines append a version, a symbol or "_at".
+_ENSEMBL = re.compile(r"(?:gene:)?(ENSG\d{11})(?:\D.*)?")
+_VERSION = re.compile(r"^(ENS[A-Z]*\d+)\.\d+$")
+# R puts an X before a name that starts with a digit.
+_PROBE_SET = re.compile(r"X?(\d+(?:_[a-z])?_at)")
+# Bare, as Brainarray's probe sets (7157_at), or as TCGA's IDs (TP53|7157).
+_NUMBER = re.compile(r"(?:[^|]+\|)?([1-9]\d{0,9})(?:_at)?")
+
+_LEAST_SHARE = 0.9
+_STILL_IN_USE = 0.95  # of a real list of Entrez IDs; the others have been withdrawn
+_NEIGHBOURS = 50
+_LEAST_ODDS = 10_000
+_GENOME_WIDE = 1000
+
+
+def unversioned(gene: str) -> str:
+    return _VERSION.sub(r"\1", gene) if gene.startswith("ENS") else gene
+
+
+def symbols_of(ids: Sequence[str], *, entrez: bool = False) -> list[str]:
+    """Each ID's symbol, or "". With `entrez`, the file has declared its numbers Entrez IDs."""
+    distinct = [gene for gene in dict.fromkeys(ids) if gene]
+    ensembl = _matching(_ENSEMBL, distinct)
+    others = [gene for gene in distinct if gene not in ensembl]
+    found = _from_chip(others) or _from_entrez(others, entrez) or _from_symbols(others)
+    if ensembl:
+        known = tables.symbol_by_ensembl()
+        found |= {gene: known.get(stable, "") for gene, stable in ensembl.items()}
+    return [found.get(gene, "") for gene in ids]
+
+
+def are_entrez_ids(ids: Sequence[str]) -> bool:
+    return bool(_from_entrez(ids, declared=False))
+
+
+def _matching(pattern: re.Pattern[str], ids: Sequence[str]) -> dict[str, str]:
+    return {gene: found[1] for gene in ids if (found := pattern.fullmatch(gene))}
+
+
+def _from_chip(ids: Sequence[str]) -> dict[str, str]:
+    """Other chips, and Brainarray's, have a few of the same IDs for other genes."""
+    probe_sets = _matching(_PROBE_SET, ids)
+    if not probe_sets:
+        return {}
+    chip = tables.symbol_by_probe_set()
+    found = {gene: chip[probe] for gene, probe in probe_sets.items() if probe in chip}
+    return found if len(found) >= _LEAST_SHARE * len(probe_sets) else {}
+
+
+def _from_entrez(ids: Sequence[str], declared: bool) -> dict[str, str]:
+    numbers = {gene: int(number) for gene, number in _matching(_NUMBER, ids).items()}
+    if not numbers or not (declared or len(numbers) >= _LEAST_SHARE * len(ids)):
+        return {}
+    if not declared and _log_odds_of_entrez(np.unique([*numbers.values()])) < np.log(_LEAST_ODDS):
+        return {}
+    known = tables.symbol_by_entrez()
+    return {gene: known[number] for gene, number in numbers.items() if number in known}
+
+
+def _log_odds_of_entrez(numbers: np.ndarray) -> float:
+    """Against numbers that count something else.
+
+    Four in five numbers below 10,000 are a human gene's ID, so a hit alone says little. Each is
+    weighed against the share of hits among its neighbours. Another species' IDs never hit.
+    """
+    in_use = np.fromiter(tables.symbol_by_entrez(), np.int64)
+    low, high = np.maximum(numbers - _NEIGHBOURS, 1), numbers + _NEIGHBOURS + 1
+    chance = (in_use.searchsorted(high) - in_use.searchsorted(low)) / (high - low)
+    chance = chance.clip(1 / _NEIGHBOURS, _STILL_IN_USE)
+    hit = np.isin(numbers, in_use)
+    return np.log(np.where(hit, _STILL_IN_USE / chance, (1 - _STILL_IN_USE) / (1 - chance))).sum()
+
+
+def _from_symbols(ids: Sequence[str]) -> dict[str, str]:
+    if not ids or not are_human_symbols(ids):
+        return {}
+    found = {gene: gene for gene in ids if has_current_symbol(gene)}
+    # In a small panel three letters may as well name a control, as GDC does.
+    renamed = {
+        gene: current_symbol(gene)
+        for gene in ids
+        if gene not in found and (len(ids) >= _GENOME_WIDE or len(gene) > 3 or not gene.isalpha())
+    }
+    # A file that lists two rows means two genes, so an alias never joins one to another.
+    claims = Counter([*found.values(), *renamed.values()])
+    return found | {gene: symbol for gene, symbol in renamed.items() if claims[symbol] == 1}
