@@ -9,9 +9,11 @@ from empd_core.assay import choose_reference_genes
 from empd_core.ranking import standardise
 from panelplan import exports
 from panelplan.dataset import Dataset
+from panelplan.genes import are_human_symbols, full_name, repeats_a_gene, split_symbols
 from panelplan.measuring import RUNNERS_UP, Measured
 from panelplan.settings import Design
 
+EXPLORATORY = "exploratory: no evidence of signal, not for ordering an assay"
 _STAND_INS = 3
 # Draws of nearly everyone agree with each other even on noise, so they say nothing of stability.
 _LARGEST_SHARE_DRAWN = 2 / 3
@@ -24,6 +26,7 @@ class Panel:
     references: pd.DataFrame
     stand_ins: pd.DataFrame
     frequency_patients: int  # the Phase-1 size that `selection_frequency` is for
+    exploratory: bool = False  # the study has no evidence of signal, and every file says so
 
     def files(self) -> dict[str, bytes]:
         sheets = {
@@ -31,12 +34,16 @@ class Panel:
             "Reference genes": self.references,
             "Stand-ins": self.stand_ins,
         }
+        comments = []
+        if self.exploratory:
+            sheets = {title: genes.assign(status=EXPLORATORY) for title, genes in sheets.items()}
+            comments = [f"# {EXPLORATORY}"]
         return {
-            "panel.csv": exports.csv_bytes(self.markers),
-            "panel.txt": exports.list_bytes(self.markers.gene),
+            "panel.csv": exports.csv_bytes(sheets["Panel"]),
+            "panel.txt": exports.list_bytes([*comments, *self.markers.gene]),
             "panel.xlsx": exports.excel_bytes(sheets),
             "panel.gmt": self._gene_sets(),
-            "reference_genes.csv": exports.csv_bytes(self.references),
+            "reference_genes.csv": exports.csv_bytes(sheets["Reference genes"]),
         }
 
     def _gene_sets(self) -> bytes:
@@ -47,11 +54,20 @@ class Panel:
             ("PANEL_DOWN", "lower in cases"): markers[markers.effect_size < 0],
             ("REFERENCE", "for normalisation"): self.references,
         }
+        status = f"; {EXPLORATORY}" if self.exploratory else ""
         return exports.list_bytes(
-            "\t".join([*title, *(" ".join(name.split()) for name in gene_names(genes))])
-            for title, genes in sets.items()
+            "\t".join([title, description + status, *_set_members(genes)])
+            for (title, description), genes in sets.items()
             if len(genes)
         )
+
+
+def _set_members(genes: pd.DataFrame) -> list[str]:
+    """Enrichment tools take one symbol a cell, and each once."""
+    symbols = genes.get("symbol", [""] * len(genes))
+    pairs = zip(genes.gene, symbols, strict=True)
+    members = (name for gene, text in pairs for name in split_symbols(text) or [gene])
+    return list(dict.fromkeys(" ".join(name.split()) for name in members))
 
 
 def gene_names(genes: pd.DataFrame) -> list[str]:
@@ -61,20 +77,33 @@ def gene_names(genes: pd.DataFrame) -> list[str]:
     return genes.symbol.where(genes.symbol != "", genes.gene).tolist()
 
 
+def gene_labels(genes: pd.DataFrame, *, full: bool = False) -> list[str]:
+    """As in "ABL1 (1636_g_at)". With `full`, the full name follows."""
+    pairs = zip(gene_names(genes), genes.gene, strict=True)
+    labels = [gene if name == gene else f"{name} ({gene})" for name, gene in pairs]
+    if not full or "full_name" not in genes:
+        return labels
+    return [": ".join(filter(None, pair)) for pair in zip(labels, genes.full_name, strict=True)]
+
+
 def build_panel(
     dataset: Dataset, measured: Measured, design: Design, reference_genes: int
 ) -> Panel:
     candidates = measured.candidates
     chosen, spare = np.split(measured.ranking[: design.genes + RUNNERS_UP], [design.genes])
     values = candidates.values(dataset)
-    references = choose_reference_genes(values, dataset.y, reference_genes, exclude=chosen)
-    spare = spare[~np.isin(spare, references)]
+    # A lab measures genes, so another probe of a gene on the assay adds nothing.
+    symbols = np.array(dataset.symbols or [""] * len(dataset.genes), object)[candidates.columns]
+    brightest_first = np.argsort(-values.mean(axis=0), kind="stable")
+    unfit = np.setdiff1d(brightest_first, _further_genes(symbols, chosen, brightest_first))
+    references = choose_reference_genes(values, dataset.y, reference_genes, exclude=unfit)
+    spare = _further_genes(symbols, np.r_[chosen, references], spare)
 
     sizes = measured.tradeoff.phase1_sizes
     limit = min(design.patients, _LARGEST_SHARE_DRAWN * min(dataset.patients_per_class()))
     drawn = int(sizes[sizes <= limit].max(initial=sizes.min()))
     markers = describe_genes(dataset, candidates.columns[chosen])
-    markers.insert(2 if dataset.symbols else 1, "rank", range(1, len(chosen) + 1))
+    markers.insert(markers.columns.get_loc("direction"), "rank", range(1, len(chosen) + 1))
     markers["selection_frequency"] = measured.tradeoff.selection_frequency(drawn, design.genes)[
         chosen
     ]
@@ -89,10 +118,19 @@ def build_panel(
     )
 
 
-def _names(dataset: Dataset, columns: np.ndarray) -> dict[str, list[str]]:
+def _further_genes(symbols: np.ndarray, taken: np.ndarray, offered: np.ndarray) -> np.ndarray:
+    """Those offered that repeat no gene, of the taken ones or among themselves."""
+    offered = offered[~np.isin(offered, taken)]
+    return offered[~repeats_a_gene(symbols[np.r_[taken, offered]])[len(taken) :]]
+
+
+def name_columns(dataset: Dataset, columns: np.ndarray) -> dict[str, list[str]]:
+    """The first columns of a table of genes: the ID and, where known, the symbol and full name."""
     names = {"gene": [dataset.genes[column] for column in columns]}
     if dataset.symbols:
         names["symbol"] = [dataset.symbols[column] for column in columns]
+        if are_human_symbols(dataset.symbols):
+            names["full_name"] = [full_name(symbol) for symbol in names["symbol"]]
     return names
 
 
@@ -112,7 +150,7 @@ def describe_genes(dataset: Dataset, columns: np.ndarray) -> pd.DataFrame:
         "standard_deviation": spread,
         "expression_percentile": (100 * levels.searchsorted(values.mean(axis=0)) // len(levels)),
     }
-    return pd.DataFrame(_names(dataset, columns) | described, index=columns)
+    return pd.DataFrame(name_columns(dataset, columns) | described, index=columns)
 
 
 def _stand_ins(dataset: Dataset, markers: np.ndarray, spare: np.ndarray) -> pd.DataFrame:
@@ -122,10 +160,10 @@ def _stand_ins(dataset: Dataset, markers: np.ndarray, spare: np.ndarray) -> pd.D
     closest = np.argsort(-np.abs(correlation), axis=1, kind="stable")[:, :_STAND_INS]
     rows, places = np.indices(closest.shape).reshape(2, -1)
     stand_ins = describe_genes(dataset, spare[closest.ravel()]).reset_index(drop=True)
-    names = stand_ins.filter(["gene", "symbol"]).add_prefix("stand_in_")
+    names = stand_ins.filter(["gene", "symbol", "full_name"]).add_prefix("stand_in_")
     return pd.DataFrame(
         {
-            **_names(dataset, markers[rows]),
+            **name_columns(dataset, markers[rows]),
             "choice": places + 1,
             **names,
             "correlation": correlation[rows, closest.ravel()],

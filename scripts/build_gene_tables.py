@@ -1,8 +1,8 @@
 """Build the tables in panelplan/genes from two Debian packages. R itself is not needed.
 
-    pip install rdata
-    apt-get download r-bioc-org.hs.eg.db r-bioc-annotate
-    python scripts/build_gene_tables.py r-bioc-*.deb
+pip install rdata
+apt-get download r-bioc-org.hs.eg.db r-bioc-annotate
+python scripts/build_gene_tables.py r-bioc-*.deb
 """
 
 import sqlite3

@@ -3,11 +3,11 @@
 from typing import Final
 
 import numpy as np
-import pandas as pd
 
 from panelplan.charts import spec
 from panelplan.charts.spec import Axis, Bars, Chart, Heatmap, Line, Points, colour
 from panelplan.classification import Calls, Classification, Explanation, tables
+from panelplan.panel import gene_labels
 
 MOST_LABELLED_SAMPLES = 100
 MOST_DRIVERS = 15
@@ -154,7 +154,7 @@ def gene_chart(result: Classification) -> Chart:
             genes["spread"],
             f"Group {i + 1}",
             colour(i),
-            _gene_names(genes),
+            gene_labels(genes, full=True),
             _SYMBOLS[i // len(spec.PALETTE) % len(_SYMBOLS)],
             size=6,
         )
@@ -173,7 +173,7 @@ def gene_chart(result: Classification) -> Chart:
 
 def driver_chart(explanation: Explanation, calls: Calls) -> Chart:
     top = explanation.genes.head(MOST_DRIVERS).iloc[::-1]
-    names, evidence = _gene_names(top), top["evidence"]
+    names, evidence = gene_labels(top), top["evidence"]
     sides = {
         explanation.call: evidence.clip(lower=0),
         explanation.runner_up: evidence.clip(upper=0),
@@ -196,9 +196,3 @@ def driver_chart(explanation: Explanation, calls: Calls) -> Chart:
 
 def _diagonal(name: str) -> Line:
     return Line([0, 1], [0, 1], name, spec.GREY, dashed=True, markers=False, width=1)
-
-
-def _gene_names(genes: pd.DataFrame) -> list[str]:
-    symbols = genes.get("symbol", genes["gene"])
-    pairs = zip(genes["gene"], symbols, strict=True)
-    return [gene if symbol in ("", gene) else f"{symbol} ({gene})" for gene, symbol in pairs]

@@ -6,6 +6,7 @@ from sklearn.metrics import roc_curve
 
 from ebc_core import EmpiricalBayesClassifier
 from panelplan.classification.fitting import Classification
+from panelplan.panel import name_columns
 
 RELIABILITY_BINS = 5
 
@@ -15,11 +16,8 @@ def gene_table(
 ) -> pd.DataFrame:
     """The genes of the final model, or of one fold's `classifier`."""
     classifier, dataset = classifier or result.classifier, result.dataset
-    columns = {"gene": [dataset.genes[i] for i in classifier.genes_]}
-    if dataset.symbols is not None:
-        columns["symbol"] = [dataset.symbols[i] for i in classifier.genes_]
     means = zip(result.classes, classifier.model_.means, strict=True)
-    return pd.DataFrame(columns).assign(
+    return pd.DataFrame(name_columns(dataset, classifier.genes_)).assign(
         group=classifier.model_.group + 1,
         abundance=classifier.abundance_groups_.abundance,
         spread=np.sqrt(classifier.model_.variances),

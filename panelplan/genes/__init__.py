@@ -2,8 +2,9 @@
 
 from panelplan.genes.recognition import are_entrez_ids, symbols_of, unversioned
 from panelplan.genes.symbols import (
+    are_human_symbols,
     current_symbol,
-    full_names,
+    full_name,
     is_symbol,
     meanings,
     repeats_a_gene,
@@ -12,8 +13,9 @@ from panelplan.genes.symbols import (
 
 __all__ = [
     "are_entrez_ids",
+    "are_human_symbols",
     "current_symbol",
-    "full_names",
+    "full_name",
     "is_symbol",
     "meanings",
     "repeats_a_gene",

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -30,13 +31,13 @@ def unversioned(gene: str) -> str:
 
 def symbols_of(ids: Sequence[str], *, entrez: bool = False) -> list[str]:
     """Each ID's symbol, or "". With `entrez`, the file has declared its numbers Entrez IDs."""
-    distinct = [gene for gene in dict.fromkeys(ids) if gene]
-    ensembl = _matching(_ENSEMBL, distinct)
-    others = [gene for gene in distinct if gene not in ensembl]
-    found = _from_chip(others) or _from_entrez(others, entrez) or _from_symbols(others)
-    if ensembl:
-        known = tables.symbol_by_ensembl()
-        found |= {gene: known.get(stable, "") for gene, stable in ensembl.items()}
+    # Kinds may be mixed: a list of symbols often keeps the IDs of the genes that had none.
+    others = [gene for gene in dict.fromkeys(ids) if gene]
+    found: dict[str, str] = {}
+    for recognise in (_from_ensembl, _from_chip, partial(_from_entrez, declared=entrez)):
+        found |= recognise(others)
+        others = [gene for gene in others if gene not in found]
+    found |= _from_symbols(others)
     return [found.get(gene, "") for gene in ids]
 
 
@@ -46,6 +47,11 @@ def are_entrez_ids(ids: Sequence[str]) -> bool:
 
 def _matching(pattern: re.Pattern[str], ids: Sequence[str]) -> dict[str, str]:
     return {gene: found[1] for gene in ids if (found := pattern.fullmatch(gene))}
+
+
+def _from_ensembl(ids: Sequence[str]) -> dict[str, str]:
+    stable = _matching(_ENSEMBL, ids)
+    return {gene: tables.symbol_by_ensembl().get(name, "") for gene, name in stable.items()}
 
 
 def _from_chip(ids: Sequence[str]) -> dict[str, str]:
@@ -65,7 +71,7 @@ def _from_entrez(ids: Sequence[str], declared: bool) -> dict[str, str]:
     if not declared and _log_odds_of_entrez(np.unique([*numbers.values()])) < np.log(_LEAST_ODDS):
         return {}
     known = tables.symbol_by_entrez()
-    return {gene: known[number] for gene, number in numbers.items() if number in known}
+    return {gene: known.get(number, "") for gene, number in numbers.items()}
 
 
 def _log_odds_of_entrez(numbers: np.ndarray) -> float:

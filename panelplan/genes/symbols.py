@@ -10,8 +10,9 @@ from panelplan.genes.tables import name_by_symbol, symbols_by_alias
 _SEPARATOR = re.compile(r"///|[;,]")
 # F2 and C3 are human genes, but also features, wells and the genes of other species.
 _NUMBERED = re.compile(r"[A-Z]\d+")
-# Human lists of 2005 still reach 0.65, and yeast's, which are in capitals too, about 0.1.
-_LEAST_SHARE_CURRENT = 0.4
+# Two thirds of a human list of 2005 are still current. Yeast writes capitals too, and shares some.
+_ALIAS_WEIGHT = 0.5
+_LEAST_SHARE = 0.4
 
 
 def split_symbols(text: str) -> list[str]:
@@ -44,17 +45,20 @@ def has_current_symbol(text: str) -> bool:
 def are_human_symbols(names: Iterable[str]) -> bool:
     """Judged on the list as a whole, and in exact case: Actb is the mouse's, actb the fish's."""
     telling = [name for name in names if name and not _NUMBERED.fullmatch(name)]
-    found = sum(map(has_current_symbol, telling))
-    return found > 0 and found >= _LEAST_SHARE_CURRENT * len(telling)
+    others = [name for name in telling if not has_current_symbol(name)]
+    found = len(telling) - len(others) + _ALIAS_WEIGHT * sum(map(_is_old_symbol, others))
+    return found > 0 and found >= _LEAST_SHARE * len(telling)
 
 
-def full_names(symbols: Iterable[str], among: Iterable[str]) -> list[str]:
-    """Each symbol's full name, or "". All are "" unless the list they are `among` is human."""
-    if not are_human_symbols(among):
-        return ["" for _ in symbols]
-    names = name_by_symbol()
-    found = ([names.get(current_symbol(s)) for s in split_symbols(text)] for text in symbols)
-    return [" /// ".join(dict.fromkeys(filter(None, own))) for own in found]
+def _is_old_symbol(name: str) -> bool:
+    """Aliases in small letters are no evidence, since many are the symbols of other species."""
+    return name.replace("orf", "").isupper() and bool(current_symbol(name))
+
+
+def full_name(text: str) -> str:
+    """The full name of each gene in a cell of human symbols, or "" where none is known."""
+    names = (name_by_symbol().get(current_symbol(symbol)) for symbol in split_symbols(text))
+    return " /// ".join(dict.fromkeys(filter(None, names)))
 
 
 def repeats_a_gene(symbols: Iterable[str]) -> np.ndarray:

@@ -1,64 +1,139 @@
-"""Gene symbols from the matrix itself and from annotation files."""
+"""Gene symbols: from an annotation file, else from the matrix itself, else from the IDs."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 
 import pandas as pd
 
 from panelplan.errors import InputError
+from panelplan.genes import are_entrez_ids, is_symbol, split_symbols, symbols_of, unversioned
 from panelplan.readers.genes import restore_symbols
-from panelplan.readers.names import SYMBOL
+from panelplan.readers.names import SYMBOL, Vocabulary
 from panelplan.readers.parts import Annotation, Matrix, Reading
 from panelplan.wording import listed
 
-_NO_SYMBOL = {"", "---", "-", "NA", "na", "N/A", "NaN", "null"}
+_ENTREZ = Vocabulary(r"(.* )?(entrez\w*|locus ?link\w*|ncbi gene id)( .*)?")
+# What GEO and the vendors put in a column of symbols for a probe that has none.
+_PLACEHOLDER = re.compile(
+    r"-*|--Control|[Nn]/?[Aa]|NaN|null|NULL|#N/A|\d+|A_\d\d_P\d+|ILMN_\d+|\S+_[as]t"
+    r"|([NX][A-Z]_\d+|ENS[A-Z]*\d{11})(\.\d+)?|(Hs|HS|Mm|Rn)\.\d+|IMAGE:\d+"
+)
+_GENBANK = re.compile(r"[A-Z]{1,2}\d{5,}(\.\d+)?")
+_NEARLY_ALL = 0.95
 
 
 def gene_symbols(
     matrix: Matrix, annotations: list[Annotation], reading: Reading
 ) -> pd.Series | None:
-    if not matrix.symbols and not annotations:
-        return None
-    known = {_unversioned(gene): symbol for gene, symbol in matrix.symbols.items()}
-    genes = [_unversioned(gene) for gene in matrix.genes]
+    genes = matrix.genes
+    id_column = reading.decisions.get("gene_column")
+    entrez = id_column is not None and id_column.value in _ENTREZ
+    own = _declared(matrix.symbols.values(), reading)
+    known = {_key(gene): symbol for gene, symbol in zip(matrix.symbols, own, strict=True) if symbol}
     for annotation in annotations:
-        known |= _symbols(annotation, genes)
-    symbols = [_plain(known.get(gene, "")) for gene in genes]
-    if not any(symbols):
+        known |= _annotated(annotation, genes, entrez, reading)
+    declared = [known.get(_key(gene)) for gene in genes] if known else [None] * len(genes)
+    found = symbols_of(genes, entrez=entrez) if None in declared else [""] * len(genes)
+    symbols = [ours if said is None else said for said, ours in zip(declared, found, strict=True)]
+    if not (named := sum(map(bool, symbols))):
         return None
-    reading.note(f"{sum(map(bool, symbols)):,} of {len(genes):,} genes have a symbol.")
-    return pd.Series(restore_symbols(symbols, reading), index=matrix.genes, dtype=str)
+    note = f"{named:,} of {len(genes):,} genes have a symbol"
+    if looked_up := named - sum(map(bool, declared)):
+        share = "" if looked_up == named else f" {looked_up:,} of them"
+        note += f",{share} from PanelPlan's table of human genes"
+    reading.note(f"{note}.")
+    return pd.Series(symbols, index=genes, dtype=str)
 
 
-def _symbols(annotation: Annotation, genes: list[str]) -> dict[str, str]:
-    table, wanted = annotation.table, set(genes)
+def _annotated(
+    annotation: Annotation, genes: list[str], entrez: bool, reading: Reading
+) -> dict[str, str]:
+    """The symbol of each ID that the annotation lists, or "" where it gives none."""
     # The header is included, since a file of two columns may have none.
-    columns = {name: [name, *table[name]] for name in table}
-    key = max(columns, key=lambda name: len(wanted & set(map(_unversioned, columns[name]))))
-    ids = [_unversioned(gene) for gene in columns[key]]
-    if wanted.isdisjoint(ids):
+    columns = {name: [name, *cells.tolist()] for name, cells in annotation.table.items()}
+    key = _id_column(columns, genes, entrez)
+    if key is None:
         raise InputError(
-            f"No ID in {annotation.source} matches the genes ({listed(genes, 3)}). "
+            f"The IDs in {annotation.source} do not match the genes ({listed(genes, 3)}). "
             "Give the annotation of this platform."
         )
-    others = [name for name in columns if name != key]
-    named = sorted((n for n in others if n in SYMBOL), key=lambda n: "symbol" not in n.lower())
-    if not named and len(others) != 1:
+    ids = columns.pop(key)
+    symbols = _symbol_column(columns, reading) or _through_gene_ids(columns)
+    if not symbols:
         raise InputError(
-            f"{annotation.source} has no column of gene symbols. Name one 'symbol', or keep "
-            "just two columns: the ID and the symbol."
+            f"{annotation.source} has no column of gene symbols, or of human Entrez or Ensembl "
+            "IDs. Name the column of symbols 'symbol', or keep just two: the ID and the symbol."
         )
-    found: dict[str, set[str]] = {}
-    for gene, symbol in zip(ids, columns[(named or others)[0]], strict=True):
-        found.setdefault(gene, set()).add(symbol)
-    return {gene: " /// ".join(sorted(symbols - _NO_SYMBOL)) for gene, symbols in found.items()}
+    found = defaultdict(set)
+    for gene, symbol in zip(ids, symbols, strict=True):
+        found[_key(gene)].add(symbol)
+    return {gene: _joined(sorted(own)) for gene, own in found.items()}
 
 
-def _unversioned(gene: str) -> str:
-    return re.sub(r"\.\d+$", "", gene) if gene.startswith("ENS") else gene
+def _id_column(columns: dict[str, list[str]], genes: list[str], entrez: bool) -> str | None:
+    wanted = set(map(_key, genes))
+    shared = {name: wanted.intersection(map(_key, cells)) for name, cells in columns.items()}
+    key = max(shared, key=lambda name: len(shared[name]))
+    if not all(gene.isdecimal() for gene in shared[key]):
+        return key
+    # Numbers also meet by chance, as row numbers do in a column of Entrez IDs.
+    fewest = min(len(wanted), len(columns[key]) - 1)
+    if shared[key] and (
+        len(shared[key]) >= _NEARLY_ALL * fewest or entrez or are_entrez_ids(genes)
+    ):
+        return key
+    return None
 
 
-def _plain(symbol: str) -> str:
-    """Affymetrix's gene_assignment reads "accession // symbol // title // ..."."""
-    if " // " in symbol:
-        return symbol.split(" // ")[1]
-    return "" if symbol in _NO_SYMBOL else symbol
+def _symbol_column(columns: dict[str, list[str]], reading: Reading) -> list[str] | None:
+    named = sorted((n for n in columns if n in SYMBOL), key=lambda n: "symbol" not in n.lower())
+    for name in columns if len(columns) == 1 else named:
+        if any((symbols := _declared(columns[name], reading, name))[1:]):
+            return symbols
+    return None
+
+
+def _through_gene_ids(columns: dict[str, list[str]]) -> list[str] | None:
+    """By the column that names the most rows, whatever it is called. A cell may list several."""
+    best: list[str] = []
+    for name, cells in columns.items():
+        listed_ids = {cell: split_symbols(cell) for cell in cells if not _is_prose(cell)}
+        ids = [gene for own in listed_ids.values() for gene in own if gene.strip("-")]
+        known = dict(zip(ids, symbols_of(ids, entrez=name in _ENTREZ), strict=True))
+        symbols = [_joined(known.get(g, "") for g in listed_ids.get(cell, ())) for cell in cells]
+        best = max(best, symbols, key=lambda column: sum(map(bool, column)))
+    return best
+
+
+def _declared(cells: Iterable[str], reading: Reading, heading: str = "") -> list[str]:
+    """A column of symbols as written, less what is no symbol."""
+    texts = restore_symbols([_assigned(cell) for cell in cells], reading)
+    # Agilent's GENE_NAME holds full names, where other files' holds symbols.
+    if 2 * sum(map(_is_prose, texts)) > sum(map(bool, texts)):
+        return [""] * len(texts)
+    # GEO's IDENTIFIER falls back on an accession number. Under "symbol", one is meant as such.
+    if "symbol" not in heading.lower():
+        texts = ["" if _GENBANK.fullmatch(text) and not is_symbol(text) else text for text in texts]
+    return ["" if _PLACEHOLDER.fullmatch(text) else text for text in texts]
+
+
+def _assigned(cell: str) -> str:
+    """Affymetrix's gene_assignment reads "accession // symbol // title // ... /// accession"."""
+    if " // " not in cell:
+        return cell
+    assignments = (part.split(" // ") for part in cell.split(" /// "))
+    return _joined(fields[1].strip(" -") for fields in assignments if len(fields) > 1)
+
+
+def _is_prose(cell: str) -> bool:
+    return " " in cell and any(" " in part for part in split_symbols(cell))
+
+
+def _joined(symbols: Iterable[str]) -> str:
+    return " /// ".join(dict.fromkeys(filter(None, symbols)))
+
+
+def _key(gene: str) -> str:
+    """Illumina's manifests pad the numbers that its exports write plainly."""
+    return gene.lstrip("0") if gene.isdecimal() else unversioned(gene)

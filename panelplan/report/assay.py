@@ -6,14 +6,12 @@ import pandas as pd
 
 from panelplan import advice, measuring
 from panelplan.charts.panel import expression_map
-from panelplan.panel import Panel, gene_names
+from panelplan.panel import Panel, gene_labels
 from panelplan.report.document import Block, Heading, Paragraph, Table, figure, table
 from panelplan.study import Study
 
 # Each column's heading and format, in the order shown.
 _COLUMNS = {
-    "gene": ("Gene", "{}"),
-    "symbol": ("Symbol", "{}"),
     "rank": ("Rank", "{}"),
     "direction": ("In cases", "{}"),
     "effect_size": ("Effect size", "{:.2f}"),
@@ -28,7 +26,7 @@ def panel_section(study: Study) -> list[Block]:
     panel, dataset = study.panel, study.dataset
     if panel is None:
         return []
-    blocks: list[Block] = [Heading("The panel")]
+    blocks: list[Block] = [Heading("Exploratory panel" if panel.exploratory else "The panel")]
     if panel.design != study.outlook.cheapest:
         blocks.append(Paragraph(advice.describe_choice(study), "caution"))
     if panel.design.patients > min(dataset.patients_per_class()):
@@ -57,27 +55,20 @@ def stand_in_section(study: Study) -> list[Block]:
     spares = stand_ins.filter(like="stand_in_").rename(
         columns=lambda c: c.removeprefix("stand_in_")
     )
-    cells = [
-        f"{name} ({correlation:.2f})"
-        for name, correlation in zip(_full_names(spares), stand_ins.correlation, strict=True)
-    ]
+    pairs = zip(gene_labels(spares, full=True), stand_ins.correlation, strict=True)
+    cells = [f"{label}; r = {correlation:.2f}" for label, correlation in pairs]
     choices = stand_ins.assign(cell=cells).pivot(index="gene", columns="choice", values="cell")
     choices = choices.loc[panel.markers.gene].add_prefix("Stand-in ")
-    choices.insert(0, "Marker", _full_names(panel.markers))
+    choices.insert(0, "Marker", gene_labels(panel.markers, full=True))
     caption = (
         "If a marker's assay fails, use its first stand-in that is not already taken. They are "
-        "the runners-up that follow the marker most closely, with the correlation in brackets. "
+        "the runners-up that follow the marker most closely, and r is the correlation. "
         "Accuracy with stand-ins was not evaluated."
     )
     return [
         Heading("Appendix: stand-ins"),
         table("Stand-ins for each marker", choices, caption, text_columns=choices.shape[1]),
     ]
-
-
-def _full_names(genes: pd.DataFrame) -> list[str]:
-    pairs = zip(gene_names(genes), genes.gene, strict=True)
-    return [name if name == gene else f"{name}, {gene}" for name, gene in pairs]
 
 
 def _markers(panel: Panel) -> Table:
@@ -123,6 +114,6 @@ def _gene_table(title: str, genes: pd.DataFrame, caption: str = "") -> Table:
             if name in genes
         }
     )
-    names = 1 + ("symbol" in genes)
-    widths = [1.7] * names + [0.7 if name == "Rank" else 1 for name in cells.columns[names:]]
-    return table(title, cells, caption, text_columns=names, widths=widths)
+    widths = [0.7 if heading == "Rank" else 1 for heading in cells]
+    cells.insert(0, "Gene", gene_labels(genes, full=True))
+    return table(title, cells, caption, widths=[3.4 if "symbol" in genes else 1.7, *widths])

@@ -23,8 +23,9 @@ _DOWNLOADS = {
 }
 _number = partial(st.column_config.NumberColumn, format="%.2f")
 _COLUMNS = {
-    "gene": "Gene",
+    "gene": "ID",
     "symbol": "Symbol",
+    "full_name": "Full name",
     "rank": "Rank",
     "direction": "In cases",
     "effect_size": _number("Effect size", help="Difference of means over the standard deviation"),
@@ -38,6 +39,7 @@ _COLUMNS = {
     "choice": "Choice",
     "stand_in_gene": "Stand-in",
     "stand_in_symbol": "Its symbol",
+    "stand_in_full_name": "Its full name",
     "correlation": _number("Correlation"),
 }
 
@@ -55,8 +57,9 @@ def design_picker(study: Study) -> None:
     for column, label, value in zip(columns, sizes, values, strict=True):
         st.session_state[label] = value
         column.selectbox(label, sizes[label], key=label, on_change=store)
-    if study.outlook.cheapest not in (None, design):
-        last.button("Back to the recommended design", on_click=choose_design, args=(None,))
+    if study.chosen not in (None, study.outlook.cheapest):
+        undo = "Back to the recommended design" if study.outlook.cheapest else "Drop my pick"
+        last.button(undo, on_click=choose_design, args=(None,))
 
 
 def downloads(files: dict[str, bytes]) -> None:
