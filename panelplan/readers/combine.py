@@ -1,6 +1,7 @@
 """Several matrices as one: more samples of the same genes, or more genes of the same samples."""
 
 from collections import Counter
+from typing import cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -8,9 +9,10 @@ import pandas as pd
 from panelplan.cohort import Scale
 from panelplan.errors import InputError
 from panelplan.readers import limits
-from panelplan.readers.ct import clean_wells, fill_undetected
+from panelplan.readers.ct import pool_plates
 from panelplan.readers.genes import merge_repeats, only_genes
 from panelplan.readers.parts import Matrix, Reading
+from panelplan.readers.qpcr_units import QPCR_SCALES, mentions_qpcr
 from panelplan.readers.scale import choose_scale
 from panelplan.wording import listed
 
@@ -18,13 +20,18 @@ from panelplan.wording import listed
 def one_matrix(matrices: list[Matrix], reading: Reading) -> tuple[Matrix, Scale]:
     matrices = [only_genes(matrix, reading) for matrix in matrices]
     scale = choose_scale(matrices, reading)
-    has_wells = scale == "ct" or any(matrix.scale == "ct" for matrix in matrices)
-    if has_wells:
-        matrices = [clean_wells(matrix, reading) for matrix in matrices]
-    matrix = _combine([merge_repeats(matrix, scale, reading) for matrix in matrices], reading)
-    if has_wells:
-        fill_undetected(matrix.values, reading)
-    return matrix, scale
+    if scale in QPCR_SCALES or any(map(_has_wells, matrices)):
+        matrix = pool_plates(matrices, scale, reading)
+        return matrix, cast(Scale, scale if scale in get_args(Scale) else "log")
+    scale = cast(Scale, scale)
+    return _combine([merge_repeats(matrix, scale, reading) for matrix in matrices], reading), scale
+
+
+def _has_wells(matrix: Matrix) -> bool:
+    """Replicate or undetected wells, in qPCR data that the user has put on another scale."""
+    return (matrix.scale == "ct" or mentions_qpcr(matrix.descriptions)) and bool(
+        matrix.facts.index.has_duplicates or np.isinf(matrix.values).any()
+    )
 
 
 def _combine(matrices: list[Matrix], reading: Reading) -> Matrix:

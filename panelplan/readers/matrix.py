@@ -12,6 +12,7 @@ from panelplan.errors import AmbiguousInput, InputError
 from panelplan.readers import limits
 from panelplan.readers.names import sample_of_file
 from panelplan.readers.parts import Matrix, Reading
+from panelplan.readers.qpcr_units import QPCR_SCALES, mentions_qpcr
 from panelplan.readers.table.grid import Grid, Positions, unique_names
 from panelplan.readers.table.numbers import DECIMAL_MARKS, Kind
 from panelplan.wording import listed
@@ -33,14 +34,15 @@ class Layout:
     descriptions: Sequence[str] = ()  # as in Matrix
 
 
-def extract(grid: Grid, layout: Layout, reading: Reading, *, is_ct: bool = False) -> Matrix:
+def extract(grid: Grid, layout: Layout, reading: Reading) -> Matrix:
     limits.check_samples(grid.source, len(layout.sample_ids))
     if not len(layout.gene_rows) or not len(layout.sample_columns):
         raise no_values(grid.source)
     gene_rows = grid.select(layout.gene_rows)
     block = gene_rows.select(slice(None), layout.sample_columns)
     genes = gene_rows.column(layout.gene_column)
-    is_ct = is_ct or reading.options["scale"] == "ct" or _mentions_no_amplification(block)
+    descriptions = [*layout.descriptions, *(["qPCR"] if _mentions_no_amplification(block) else [])]
+    is_ct = reading.options["scale"] in QPCR_SCALES or mentions_qpcr(descriptions)
     samples = _sample_ids(block, layout.sample_ids, reading)
     if not is_ct:
         _refuse_repeats(grid.source, samples)
@@ -51,11 +53,10 @@ def extract(grid: Grid, layout: Layout, reading: Reading, *, is_ct: bool = False
     names = unique_names(fact_rows.column(layout.fact_column))
     facts = {name: fact_block.row(i) for i, name in enumerate(names)}
     matrix = Matrix(grid.source, values, genes, pd.DataFrame(facts, index=samples, dtype=str))
-    matrix.descriptions = list(layout.descriptions)
+    matrix.descriptions = descriptions
     if layout.symbol_column is not None:
         pairs = sorted(zip(genes, gene_rows.column(layout.symbol_column), strict=True))
         matrix.symbols = dict(pairs)
-    matrix.scale = "ct" if is_ct else None
     return matrix
 
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from panelplan.errors import InputError
 from panelplan.readers import names
-from panelplan.readers.ct import could_be_ct, mentions_ct, without_ct_affix
 from panelplan.readers.formats.wide_layout import (
     choose_measure,
     could_be_ids,
@@ -18,6 +17,7 @@ from panelplan.readers.formats.wide_layout import (
 from panelplan.readers.matrix import Layout, extract, no_values
 from panelplan.readers.orientation import orient
 from panelplan.readers.parts import Matrix, Reading
+from panelplan.readers.qpcr_units import split_unit
 from panelplan.readers.table.grid import Grid
 from panelplan.readers.table.numbers import Kind, holds_numbers
 
@@ -45,10 +45,8 @@ def read_table(
     ids, fact_rows = find_sample_ids(grid, columns, gene_column, fact_rows, reading)
     if len(fact_rows) >= len(gene_rows) and not _are_named_like_genes(grid, gene_rows, gene_column):
         raise no_values(table.source)
-    is_ct = mentions_ct(line for title in titles for line in title.split("\n"))
     if len(ids) == 1 and (ids[0] in names.MEASURE or ids[0] in names.CT):
-        titles = [ids[0], *titles]
-        is_ct, ids = is_ct or ids[0] in names.CT, [names.sample_of_file(path)]
+        titles, ids = [ids[0], *titles], [names.sample_of_file(path)]
     measured = choose_measure(ids)
     columns = columns[list(measured)]
     aside = np.setdiff1d(np.arange(grid.shape[1]), [gene_column, *columns])
@@ -57,13 +55,13 @@ def read_table(
     symbol = names.SYMBOL.find(grid.header[j] for j in aside)
     symbol_column = None if symbol is None else aside[symbol]
     sample_ids = list(measured.values())
+    bare_genes, units = split_unit(grid.select(gene_rows).column(gene_column))
+    titles = [*units, *titles]
     layout = Layout(
         gene_rows, gene_column, columns, sample_ids, fact_rows, gene_column, symbol_column, titles
     )
-    is_ct = is_ct and could_be_ct(grid.select(gene_rows, columns).numbers())
-    ct_genes = without_ct_affix(grid.select(gene_rows).column(gene_column))
-    matrix = extract(grid, layout, reading, is_ct=is_ct or ct_genes is not None)
-    matrix.genes = ct_genes or matrix.genes
+    matrix = extract(grid, layout, reading)
+    matrix.genes = bare_genes
     matrix.from_array = any(re.search(r"(?i)\.cel\b|\.chp\b|signal", name) for name in ids)
     reading.note_names("Kept as facts about the samples, not genes", matrix.facts.columns)
     return matrix
