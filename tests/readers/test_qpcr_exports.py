@@ -29,7 +29,7 @@ MEANS = [["Sample", "Target", "Cq Mean", "Cq SD"], ["P1", "ACTB", 11, 0.1], ["P1
 def text(rows, delimiter=","):
     buffer = io.StringIO()
     csv.writer(buffer, delimiter=delimiter).writerows(rows)
-    return buffer.getvalue()
+    return "\ufeff" + buffer.getvalue()
 
 
 def applied_biosystems(ct="C\u0442", wells=WELLS):
@@ -45,7 +45,7 @@ def applied_biosystems(ct="C\u0442", wells=WELLS):
 def step_one(ct="C\u0442"):
     settings = [
         ["Block Type", "96well"],
-        ["Experiment Type", "Comparative C\u0442 (ΔΔC\u0442)"],
+        ["Experiment Type", "Comparative (ΔΔC\u0442)"],
         [],
     ]
     return text([*settings, *applied_biosystems(ct), [], ["Endogenous Control", "ACTB"]])
