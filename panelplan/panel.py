@@ -9,9 +9,16 @@ from empd_core.assay import choose_reference_genes
 from empd_core.ranking import standardise
 from panelplan import exports
 from panelplan.dataset import Dataset
-from panelplan.genes import are_human_symbols, full_name, repeats_a_gene, split_symbols
+from panelplan.genes import (
+    are_human_symbols,
+    are_named_by_shipped_chip,
+    full_name,
+    repeats_a_gene,
+    split_symbols,
+)
 from panelplan.measuring import RUNNERS_UP, Measured
 from panelplan.settings import Design
+from panelplan.wording import listed
 
 EXPLORATORY = "exploratory: no evidence of signal, not for ordering an assay"
 _STAND_INS = 3
@@ -86,6 +93,21 @@ def gene_labels(genes: pd.DataFrame, *, full: bool = False) -> list[str]:
     return [": ".join(filter(None, pair)) for pair in zip(labels, genes.full_name, strict=True)]
 
 
+def naming_notes(dataset: Dataset, panel: Panel) -> list[str]:
+    """What a lab must know of the symbols before it orders by them."""
+    if not dataset.symbols:
+        return []
+    notes = []
+    if unnamed := panel.markers.gene[panel.markers.symbol == ""].tolist():
+        notes.append(f"No symbol is known for {listed(unnamed)}.")
+    if are_named_by_shipped_chip(dataset.genes, dataset.symbols):
+        notes.append(
+            "The symbols are from an old annotation of the HG-U95Av2 chip, and about 3 in 100 "
+            "differ from a newer one. Check them, or add the vendor's annotation, before ordering."
+        )
+    return notes
+
+
 def build_panel(
     dataset: Dataset, measured: Measured, design: Design, reference_genes: int
 ) -> Panel:
@@ -94,8 +116,10 @@ def build_panel(
     values = candidates.values(dataset)
     # A lab measures genes, so another probe of a gene on the assay adds nothing.
     symbols = np.array(dataset.symbols or [""] * len(dataset.genes), object)[candidates.columns]
-    brightest_first = np.argsort(-values.mean(axis=0), kind="stable")
-    unfit = np.setdiff1d(brightest_first, _further_genes(symbols, chosen, brightest_first))
+    offered = np.argsort(-values.mean(axis=0), kind="stable")
+    if np.mean(symbols != "") > 0.5:  # there is then no need of a gene that cannot be ordered
+        offered = offered[symbols[offered] != ""]
+    unfit = np.setdiff1d(np.arange(len(symbols)), _further_genes(symbols, chosen, offered))
     references = choose_reference_genes(values, dataset.y, reference_genes, exclude=unfit)
     spare = _further_genes(symbols, np.r_[chosen, references], spare)
 

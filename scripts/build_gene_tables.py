@@ -46,7 +46,7 @@ def build(library: Path) -> dict[str, pd.DataFrame]:
         "genes": genes[["symbol", "full_name"]].reset_index(),
         "aliases": with_former_symbols_first(aliases, genes),
         "ensembl": one_gene_each(ensembl.join(genes, on="entrez", how="inner")),
-        "hgu95av2": probe_sets(library / "annotate/data/hgu95All.rda", genes),
+        "hgu95av2": probe_sets(library / "annotate/data", genes),
     }
 
 
@@ -75,13 +75,23 @@ def one_gene_each(links: pd.DataFrame) -> pd.DataFrame:
     return best.drop_duplicates("id", keep=False).sort_values("id")[["id", "entrez"]]
 
 
-def probe_sets(path: Path, genes: pd.DataFrame) -> pd.DataFrame:
+def probe_sets(folder: Path, genes: pd.DataFrame) -> pd.DataFrame:
     """Every probe set, since those without a gene (0) help to recognise the chip."""
-    (mapping,) = rdata.read_rda(path, default_encoding="ascii").values()
-    found = pd.Series({str(probe): str(ids[0]) for probe, ids in mapping.items()}).sort_index()
-    entrez = pd.to_numeric(found, errors="coerce")
-    known = entrez.isin(genes.index) & ~found.index.str.startswith("AFFX")
+    entrez = pd.to_numeric(read_map(folder / "hgu95All.rda"), errors="coerce")
+    # A gene whose ID was withdrawn may live on under the same symbol, as AHNAK does.
+    by_symbol = read_map(folder / "hgu95Asym.rda").map(
+        dict(zip(genes.symbol, genes.index, strict=True))
+    )
+    entrez = entrez.where(entrez.isin(genes.index), by_symbol)
+    # Of the probe sets given to a pseudogene then, nearly half are now given to another gene.
+    real = genes.index[~genes.full_name.str.contains("pseudogene")]
+    known = entrez.isin(real) & ~entrez.index.str.startswith("AFFX")
     return entrez.where(known, 0).astype(int).rename_axis("id").reset_index(name="entrez")
+
+
+def read_map(path: Path) -> pd.Series:
+    (mapping,) = rdata.read_rda(path, default_encoding="ascii").values()
+    return pd.Series({str(probe): str(found[0]) for probe, found in mapping.items()}).sort_index()
 
 
 def write(table: pd.DataFrame, path: Path) -> None:

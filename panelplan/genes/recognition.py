@@ -12,7 +12,6 @@ from panelplan.genes.symbols import are_human_symbols, current_symbol, has_curre
 
 # Other species have letters before the G. Pipelines append a version, a symbol or "_at".
 _ENSEMBL = re.compile(r"(?:gene:)?(ENSG\d{11})(?:\D.*)?")
-_VERSION = re.compile(r"^(ENS[A-Z]*\d+)\.\d+$")
 # R puts an X before a name that starts with a digit.
 _PROBE_SET = re.compile(r"X?(\d+(?:_[a-z])?_at)")
 # Bare, as Brainarray's probe sets (7157_at), or as TCGA's IDs (TP53|7157).
@@ -26,7 +25,8 @@ _GENOME_WIDE = 1000
 
 
 def unversioned(gene: str) -> str:
-    return _VERSION.sub(r"\1", gene) if gene.startswith("ENS") else gene
+    stable, _, version = gene.partition(".")
+    return stable if stable.startswith("ENS") and version.isdecimal() else gene
 
 
 def symbols_of(ids: Sequence[str], *, entrez: bool = False) -> list[str]:
@@ -43,6 +43,13 @@ def symbols_of(ids: Sequence[str], *, entrez: bool = False) -> list[str]:
 
 def are_entrez_ids(ids: Sequence[str]) -> bool:
     return bool(_from_entrez(ids, declared=False))
+
+
+def are_named_by_shipped_chip(ids: Sequence[str], symbols: Sequence[str]) -> bool:
+    """Whether these are the shipped symbols of HG-U95Av2, and not those of an annotation file."""
+    shipped = _from_chip(ids)
+    pairs = zip(ids, symbols, strict=True)
+    return bool(shipped) and all(shipped.get(gene, symbol) == symbol for gene, symbol in pairs)
 
 
 def _matching(pattern: re.Pattern[str], ids: Sequence[str]) -> dict[str, str]:

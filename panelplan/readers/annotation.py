@@ -14,6 +14,7 @@ from panelplan.readers.parts import Annotation, Matrix, Reading
 from panelplan.wording import listed
 
 _ENTREZ = Vocabulary(r"(.* )?(entrez\w*|locus ?link\w*|ncbi gene id)( .*)?")
+_IDENTIFIER = Vocabulary(r"(.* )?(id|probe\w*|feature\w*|address|cluster)( (id|ref|num\w*))?")
 # What GEO and the vendors put in a column of symbols for a probe that has none.
 _PLACEHOLDER = re.compile(
     r"-*|--Control|[Nn]/?[Aa]|NaN|null|NULL|#N/A|\d+|A_\d\d_P\d+|ILMN_\d+|\S+_[as]t"
@@ -75,15 +76,15 @@ def _id_column(columns: dict[str, list[str]], genes: list[str], entrez: bool) ->
     wanted = set(map(_key, genes))
     shared = {name: wanted.intersection(map(_key, cells)) for name, cells in columns.items()}
     key = max(shared, key=lambda name: len(shared[name]))
+    if not shared[key]:
+        return None
     if not all(gene.isdecimal() for gene in shared[key]):
         return key
-    # Numbers also meet by chance, as row numbers do in a column of Entrez IDs.
-    fewest = min(len(wanted), len(columns[key]) - 1)
-    if shared[key] and (
-        len(shared[key]) >= _NEARLY_ALL * fewest or entrez or are_entrez_ids(genes)
-    ):
-        return key
-    return None
+    # Numbers also meet by chance, as row numbers do in a column of Entrez IDs or of positions.
+    if key in _ENTREZ or are_entrez_ids(columns[key]):
+        nearly_all = len(shared[key]) >= _NEARLY_ALL * min(len(wanted), len(columns[key]) - 1)
+        return key if nearly_all or entrez or are_entrez_ids(genes) else None
+    return key if key == next(iter(columns)) or key in _IDENTIFIER or len(columns) == 2 else None
 
 
 def _symbol_column(columns: dict[str, list[str]], reading: Reading) -> list[str] | None:

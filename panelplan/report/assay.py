@@ -6,7 +6,7 @@ import pandas as pd
 
 from panelplan import advice, measuring
 from panelplan.charts.panel import expression_map
-from panelplan.panel import Panel, gene_labels
+from panelplan.panel import Panel, gene_labels, naming_notes
 from panelplan.report.document import Block, Heading, Paragraph, Table, figure, table
 from panelplan.study import Study
 
@@ -14,9 +14,9 @@ from panelplan.study import Study
 _COLUMNS = {
     "rank": ("Rank", "{}"),
     "direction": ("In cases", "{}"),
-    "effect_size": ("Effect size", "{:.2f}"),
-    "log_fold_change": ("Log fold change", "{:.2f}"),
-    "standard_deviation": ("Standard deviation", "{:.2f}"),
+    "effect_size": ("Effect size", "{:z.2f}"),
+    "log_fold_change": ("Log fold change", "{:z.2f}"),
+    "standard_deviation": ("Standard deviation", "{:z.2f}"),
     "expression_percentile": ("Expression percentile", "{}"),
     "selection_frequency": ("Selection frequency", "{:.0%}"),
 }
@@ -41,6 +41,7 @@ def panel_section(study: Study) -> list[Block]:
             "not to this list, and the effect sizes below are flattered by the selection."
         ),
         _markers(panel),
+        *(Paragraph(note, "note") for note in naming_notes(dataset, panel)),
         figure(replace(heat_map, x=replace(heat_map.x, labels=False))),  # names no patient
         Heading("Reference genes", 2),
         *_references(study, panel),
@@ -56,7 +57,7 @@ def stand_in_section(study: Study) -> list[Block]:
         columns=lambda c: c.removeprefix("stand_in_")
     )
     pairs = zip(gene_labels(spares, full=True), stand_ins.correlation, strict=True)
-    cells = [f"{label}; r = {correlation:.2f}" for label, correlation in pairs]
+    cells = [f"{label}; r\u00a0=\u00a0{correlation:.2f}" for label, correlation in pairs]
     choices = stand_ins.assign(cell=cells).pivot(index="gene", columns="choice", values="cell")
     choices = choices.loc[panel.markers.gene].add_prefix("Stand-in ")
     choices.insert(0, "Marker", gene_labels(panel.markers, full=True))

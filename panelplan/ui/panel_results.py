@@ -7,7 +7,7 @@ import streamlit as st
 from panelplan import measuring
 from panelplan.advice import describe_assay
 from panelplan.charts.tradeoff import GENES, PATIENTS
-from panelplan.panel import Panel
+from panelplan.panel import Panel, naming_notes
 from panelplan.settings import Design
 from panelplan.study import Study
 from panelplan.ui import goal_inputs
@@ -80,6 +80,8 @@ def markers_tab(study: Study, panel: Panel) -> None:
             "that chose the gene. " + " ".join(study.measured.candidates.notes)
         )
     )
+    if notes := naming_notes(study.dataset, panel):
+        st.info(plain(" ".join(notes)))
 
 
 def references_tab(study: Study, panel: Panel) -> None:
