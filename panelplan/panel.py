@@ -1,5 +1,6 @@
 """The genes of one design, ready for a lab."""
 
+import textwrap
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +23,7 @@ from panelplan.wording import listed
 
 EXPLORATORY = "exploratory: no evidence of signal, not for ordering an assay"
 _STAND_INS = 3
+_LONGEST_NAME = 140  # in a label; no single gene's is longer
 # Draws of nearly everyone agree with each other even on noise, so they say nothing of stability.
 _LARGEST_SHARE_DRAWN = 2 / 3
 
@@ -87,10 +89,17 @@ def gene_names(genes: pd.DataFrame) -> list[str]:
 def gene_labels(genes: pd.DataFrame, *, full: bool = False) -> list[str]:
     """As in "ABL1 (1636_g_at)". With `full`, the full name follows."""
     pairs = zip(gene_names(genes), genes.gene, strict=True)
-    labels = [gene if name == gene else f"{name} ({gene})" for name, gene in pairs]
+    labels = [gene if name == gene else f"{_few_symbols(name)} ({gene})" for name, gene in pairs]
     if not full or "full_name" not in genes:
         return labels
-    return [": ".join(filter(None, pair)) for pair in zip(labels, genes.full_name, strict=True)]
+    names = (textwrap.shorten(name, _LONGEST_NAME, placeholder=" ...") for name in genes.full_name)
+    return [": ".join(filter(None, pair)) for pair in zip(labels, names, strict=True)]
+
+
+def _few_symbols(text: str) -> str:
+    """One probe may measure dozens of genes."""
+    symbols = split_symbols(text)
+    return listed(symbols, 3) if len(symbols) > 3 else text
 
 
 def naming_notes(dataset: Dataset, panel: Panel) -> list[str]:
@@ -99,7 +108,7 @@ def naming_notes(dataset: Dataset, panel: Panel) -> list[str]:
         return []
     notes = []
     if unnamed := panel.markers.gene[panel.markers.symbol == ""].tolist():
-        notes.append(f"No symbol is known for {listed(unnamed)}.")
+        notes.append(f"No symbol is known for {listed(unnamed)}, which you may rule out.")
     if are_named_by_shipped_chip(dataset.genes, dataset.symbols):
         notes.append(
             "The symbols are from an old annotation of the HG-U95Av2 chip, and about 3 in 100 "
@@ -114,11 +123,8 @@ def build_panel(
     candidates = measured.candidates
     chosen, spare = np.split(measured.ranking[: design.genes + RUNNERS_UP], [design.genes])
     values = candidates.values(dataset)
-    # A lab measures genes, so another probe of a gene on the assay adds nothing.
     symbols = np.array(dataset.symbols or [""] * len(dataset.genes), object)[candidates.columns]
     offered = np.argsort(-values.mean(axis=0), kind="stable")
-    if np.mean(symbols != "") > 0.5:  # there is then no need of a gene that cannot be ordered
-        offered = offered[symbols[offered] != ""]
     unfit = np.setdiff1d(np.arange(len(symbols)), _further_genes(symbols, chosen, offered))
     references = choose_reference_genes(values, dataset.y, reference_genes, exclude=unfit)
     spare = _further_genes(symbols, np.r_[chosen, references], spare)
@@ -143,8 +149,10 @@ def build_panel(
 
 
 def _further_genes(symbols: np.ndarray, taken: np.ndarray, offered: np.ndarray) -> np.ndarray:
-    """Those offered that repeat no gene, of the taken ones or among themselves."""
+    """Those offered that a lab can add to an assay: no gene twice, and by name if most have one."""
     offered = offered[~np.isin(offered, taken)]
+    if np.mean(symbols != "") > 0.5:
+        offered = offered[symbols[offered] != ""]
     return offered[~repeats_a_gene(symbols[np.r_[taken, offered]])[len(taken) :]]
 
 

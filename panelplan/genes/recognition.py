@@ -14,8 +14,8 @@ from panelplan.genes.symbols import are_human_symbols, current_symbol, has_curre
 _ENSEMBL = re.compile(r"(?:gene:)?(ENSG\d{11})(?:\D.*)?")
 # R puts an X before a name that starts with a digit.
 _PROBE_SET = re.compile(r"X?(\d+(?:_[a-z])?_at)")
-# Bare, as Brainarray's probe sets (7157_at), or as TCGA's IDs (TP53|7157).
-_NUMBER = re.compile(r"(?:[^|]+\|)?([1-9]\d{0,9})(?:_at)?")
+# Bare, or as written by TCGA (TP53|7157), Brainarray (7157_at) or pandas (7157.0).
+_NUMBER = re.compile(r"(?:[^|]+\|)?([1-9]\d{0,9})(?:_at|\.0)?")
 
 _LEAST_SHARE = 0.9
 _STILL_IN_USE = 0.95  # of a real list of Entrez IDs; the others have been withdrawn

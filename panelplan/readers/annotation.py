@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import islice
 
 import pandas as pd
 
@@ -17,11 +18,12 @@ _ENTREZ = Vocabulary(r"(.* )?(entrez\w*|locus ?link\w*|ncbi gene id)( .*)?")
 _IDENTIFIER = Vocabulary(r"(.* )?(id|probe\w*|feature\w*|address|cluster)( (id|ref|num\w*))?")
 # What GEO and the vendors put in a column of symbols for a probe that has none.
 _PLACEHOLDER = re.compile(
-    r"-*|--Control|[Nn]/?[Aa]|NaN|null|NULL|#N/A|\d+|A_\d\d_P\d+|ILMN_\d+|\S+_[as]t"
+    r"-*|--Control|[Nn]/?[Aa]|NaN|null|NULL|#N/A|[\d.]+|A_\d\d_P\d+|ILMN_\d+|\S+_[as]t"
     r"|([NX][A-Z]_\d+|ENS[A-Z]*\d{11})(\.\d+)?|(Hs|HS|Mm|Rn)\.\d+|IMAGE:\d+"
 )
-_GENBANK = re.compile(r"[A-Z]{1,2}\d{5,}(\.\d+)?")
+_PLACEHOLDER_OR_ACCESSION = re.compile(_PLACEHOLDER.pattern + r"|[A-Z]{1,2}\d{5,}(\.\d+)?")
 _NEARLY_ALL = 0.95
+_ROWS_TRIED = 2000
 
 
 def gene_symbols(
@@ -96,15 +98,22 @@ def _symbol_column(columns: dict[str, list[str]], reading: Reading) -> list[str]
 
 
 def _through_gene_ids(columns: dict[str, list[str]]) -> list[str] | None:
-    """By the column that names the most rows, whatever it is called. A cell may list several."""
-    best: list[str] = []
-    for name, cells in columns.items():
-        listed_ids = {cell: split_symbols(cell) for cell in cells if not _is_prose(cell)}
-        ids = [gene for own in listed_ids.values() for gene in own if gene.strip("-")]
-        known = dict(zip(ids, symbols_of(ids, entrez=name in _ENTREZ), strict=True))
-        symbols = [_joined(known.get(g, "") for g in listed_ids.get(cell, ())) for cell in cells]
-        best = max(best, symbols, key=lambda column: sum(map(bool, column)))
-    return best
+    """By the column that names the most rows, whatever it is called."""
+    named = {
+        heading: sum(map(bool, _looked_up(cells[:: 1 + len(cells) // _ROWS_TRIED], heading)))
+        for heading, cells in columns.items()
+    }
+    if not any(named.values()):
+        return None
+    best = max(named, key=named.__getitem__)
+    return _looked_up(columns[best], best)
+
+
+def _looked_up(cells: list[str], heading: str) -> list[str]:
+    """A cell may list several IDs."""
+    ids = [split_symbols(cell.strip("-")) for cell in cells]
+    symbols = iter(symbols_of([gene for own in ids for gene in own], entrez=heading in _ENTREZ))
+    return [_joined(islice(symbols, len(own))) for own in ids]
 
 
 def _declared(cells: Iterable[str], reading: Reading, heading: str = "") -> list[str]:
@@ -114,9 +123,11 @@ def _declared(cells: Iterable[str], reading: Reading, heading: str = "") -> list
     if 2 * sum(map(_is_prose, texts)) > sum(map(bool, texts)):
         return [""] * len(texts)
     # GEO's IDENTIFIER falls back on an accession number. Under "symbol", one is meant as such.
-    if "symbol" not in heading.lower():
-        texts = ["" if _GENBANK.fullmatch(text) and not is_symbol(text) else text for text in texts]
-    return ["" if _PLACEHOLDER.fullmatch(text) else text for text in texts]
+    no_symbol = _PLACEHOLDER if "symbol" in heading.lower() else _PLACEHOLDER_OR_ACCESSION
+    return [
+        text if is_symbol(text) or not all(map(no_symbol.fullmatch, split_symbols(text))) else ""
+        for text in texts
+    ]
 
 
 def _assigned(cell: str) -> str:

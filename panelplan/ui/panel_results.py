@@ -27,6 +27,7 @@ _COLUMNS = {
     "symbol": "Symbol",
     "full_name": "Full name",
     "rank": "Rank",
+    "forced": "Forced in",
     "direction": "In cases",
     "effect_size": _number("Effect size", help="Difference of means over the standard deviation"),
     "selection_frequency": st.column_config.ProgressColumn(
@@ -35,7 +36,6 @@ _COLUMNS = {
     "log_fold_change": _number("Log fold change"),
     "standard_deviation": _number("Standard deviation"),
     "expression_percentile": "Expression percentile",
-    "forced": "Forced in",
     "choice": "Choice",
     "stand_in_gene": "Stand-in",
     "stand_in_symbol": "Its symbol",
@@ -108,4 +108,4 @@ def references_tab(study: Study, panel: Panel) -> None:
 
 def stand_ins_tab(_: Study, panel: Panel) -> None:
     st.markdown("If a gene's assay fails, use its first stand-in that is not already taken.")
-    show_table(panel.stand_ins, column_config=_COLUMNS)
+    show_table(panel.stand_ins.drop(columns="full_name", errors="ignore"), column_config=_COLUMNS)

@@ -13,7 +13,7 @@ from panelplan.candidates import find_candidates
 from panelplan.charts.panel import expression_map
 from panelplan.example import EXAMPLE_CLASSES
 from panelplan.model import train_final
-from panelplan.panel import naming_notes
+from panelplan.panel import gene_labels, naming_notes
 from panelplan.readers import Upload
 from panelplan.report.assay import panel_section
 from panelplan.settings import Design, GeneRules, Method
@@ -29,8 +29,11 @@ def planned(dataset, genes, **rules):
 
 
 def worksheets(content):
-    book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
-    rows = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    rows = {
+        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+        for name in book.sheet_names
+    }
     return {name: pd.DataFrame(own[1:], columns=own[0]) for name, own in rows.items()}
 
 
@@ -112,9 +115,16 @@ def test_the_example_is_handed_over_by_name(study):
     assert files["panel.gmt"].startswith(b"PANEL\tall markers\tABL1\t")
     sheets = worksheets(files["panel.xlsx"])
     assert sheets["Reference genes"].full_name.ne("").all()
-    assert {"full_name", "stand_in_full_name"} <= set(sheets["Stand-ins"])
+    assert sheets["Stand-ins"].stand_in_full_name.ne("").all()
     assert "ABL1 (1636_g_at)" in expression_map(study.dataset, study.panel).y.tick_names
     assert f"ABL1 (1636_g_at): {ABL1}" in str(panel_section(study))
+
+
+def test_the_label_of_a_probe_of_many_genes_stays_short():
+    symbol = " /// ".join(f"UGT1A{i}" for i in range(1, 11))
+    genes = pd.DataFrame({"gene": ["p1"], "symbol": [symbol], "full_name": ["a long name " * 50]})
+    assert gene_labels(genes) == ["UGT1A1, UGT1A2, UGT1A3 and 7 more (p1)"]
+    assert len(gene_labels(genes, full=True)[0]) < 200
 
 
 def test_only_the_shipped_chip_table_is_called_old(study):

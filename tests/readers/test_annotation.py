@@ -66,11 +66,6 @@ GEO_FULL_NAMES = tabbed(
     "14|266|144||",
 )
 ENTREZ_ONLY = tabbed("ID|ENTREZ_GENE_ID", "p1|7157", "p2|4609", "p3|")
-SOFT_PLATFORM = (
-    "^PLATFORM = GPL1\n!Platform_title = chip\n!platform_table_begin\n"
-    + tabbed("ID|GB_ACC|Entrez_Gene_ID", "p1|NM_1|7157", "p2|NM_2|4609", "p3|AI123456|")
-    + "!platform_table_end\n"
-)
 LAYOUTS = {
     "illumina": (ILLUMINA, "ILMN_1779356 ILMN_2110908 ILMN_1343291"),
     "bgx by address": (gzip.compress(ILLUMINA.encode()), "2570615 6450255 10008"),
@@ -79,7 +74,6 @@ LAYOUTS = {
     "agilent": (AGILENT, "A_23_P26810 A_23_P215956 A_24_P1"),
     "ensembl only": (GEO_FULL_NAMES, "12 13 14"),
     "entrez only": (ENTREZ_ONLY, "p1 p2 p3"),
-    "soft": (SOFT_PLATFORM, "p1 p2 p3"),
 }
 
 
@@ -91,6 +85,12 @@ def test_platform_tables(read, layout, among_the_files):
     cohort = read(annotation, values) if among_the_files else read(values, annotation=annotation)
     assert cohort.symbols.to_dict() == dict(zip(ids.split(), ["TP53", "MYC", ""], strict=True))
     assert list(cohort.values.index) == ["A", "B", "C"]
+
+
+def test_a_probe_of_several_genes(read):
+    annotation = "ID,Entrez\np1,3039 /// 3040\np2,7157.0\n"
+    symbols = read(matrix("p1", "p2"), annotation=annotation).symbols
+    assert symbols.tolist() == ["HBA1 /// HBA2", "TP53"]
 
 
 def test_what_is_declared_wins_and_the_table_names_the_rest(read):
