@@ -1,6 +1,7 @@
 """Several matrices as one: more samples of the same genes, or more genes of the same samples."""
 
 from collections import Counter
+from dataclasses import replace
 from typing import cast, get_args
 
 import numpy as np
@@ -12,19 +13,28 @@ from panelplan.readers import limits
 from panelplan.readers.ct import pool_plates
 from panelplan.readers.genes import merge_repeats, only_genes
 from panelplan.readers.parts import Matrix, Reading
-from panelplan.readers.qpcr_units import QPCR_SCALES, mentions_qpcr
+from panelplan.readers.qpcr_units import QPCR_SCALES, mentions_qpcr, split_unit
 from panelplan.readers.scale import choose_scale
 from panelplan.wording import listed
 
 
 def one_matrix(matrices: list[Matrix], reading: Reading) -> tuple[Matrix, Scale]:
-    matrices = [only_genes(matrix, reading) for matrix in matrices]
+    matrices = [_without_sample_units(only_genes(matrix, reading)) for matrix in matrices]
     scale = choose_scale(matrices, reading)
     if scale in QPCR_SCALES or any(map(_has_wells, matrices)):
         matrix = pool_plates(matrices, scale, reading)
         return matrix, cast(Scale, scale if scale in get_args(Scale) else "log")
     scale = cast(Scale, scale)
     return _combine([merge_repeats(matrix, scale, reading) for matrix in matrices], reading), scale
+
+
+def _without_sample_units(matrix: Matrix) -> Matrix:
+    """A heading such as "S1 dCt" says what the values are. "CT" may be part of a name."""
+    samples, units = split_unit(list(matrix.facts.index))
+    if not units or any(unit.upper() == unit and len(unit) == 2 for unit in units):
+        return matrix
+    facts = matrix.facts.set_axis(samples)
+    return replace(matrix, facts=facts, descriptions=[*units, *matrix.descriptions])
 
 
 def _has_wells(matrix: Matrix) -> bool:

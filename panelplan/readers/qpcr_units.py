@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 from itertools import takewhile
 
+from panelplan.errors import InputError
 from panelplan.readers.names import Vocabulary
+from panelplan.wording import listed
 
 QPCR_SCALES = ("ct", "delta-ct", "minus-delta-ct", "fold-change")
 
@@ -39,7 +41,8 @@ _RATIO = re.compile(
 _LOGGED = re.compile(r"(?i)(?<![a-z])(?:log(?![a-z])|logarithm|logged)")
 # CT may also stand for a control or a scan.
 _CT = re.compile(
-    r"(?<![A-Za-z])(?:C[tq]s?(?![A-Za-z])|(?i:(?:c[tqp]|crt)[ _]values?|(?:raw|mean|pcr)[ _]c[tq]\b"
+    r"(?<![A-Za-z])(?:C[tq]s?(?![A-Za-z]|[ _-](?:vs|versus)(?![a-z]))"
+    r"|(?i:(?:c[tqp]|crt)[ _]values?|(?:raw|mean|pcr)[ _]c[tq]\b"
     r"|cycle threshold|threshold cycle))|^\W*(?i:c[tqp]|crt)\W*$",
     re.MULTILINE,
 )
@@ -58,9 +61,9 @@ _QPCR = re.compile(
 )
 _SERIES_TYPE = re.compile(r"profiling by (RT-PCR|array|high throughput sequencing)")
 _UNIT = rf"-?(?:2\^\(?-)?(?:{_DIFFERENCE}|{_CYCLE}|RQ)"
-_AFFIXED_GENE = re.compile(
-    rf"(?P<before>{_UNIT})[ ._(]+(?P<gene>(?:[A-Za-z]|18[Ss]).*?)\)?"
-    rf"|(?P<name>.+?)[ ._(]+(?P<after>{_UNIT})\)?"
+_NAME_AND_UNIT = re.compile(
+    rf"(?P<before>{_UNIT})[ ._(]+(?P<second>(?:[A-Za-z]|18[Ss]).*?)\)?"
+    rf"|(?P<first>.+?)[ ._(]+(?P<after>{_UNIT})\)?"
 )
 _SPREAD = Vocabulary(
     r"(.* )?(sd|se|sem|std|dev|error|err|min|max|lower|upper|conf\w*|ci|cv|number|p)( .*)?"
@@ -109,11 +112,15 @@ def is_derived_column(heading: str) -> bool:
     return bool(named_scales([heading]) - {"ct"}) and heading not in _SPREAD
 
 
-def split_unit(genes: list[str]) -> tuple[list[str], list[str]]:
-    """The genes' own names and their units, if every one is written like "Ct GAPDH"."""
-    found = takewhile(bool, (_AFFIXED_GENE.fullmatch(plain_signs(gene)) for gene in genes))
+def split_unit(names: list[str]) -> tuple[list[str], list[str]]:
+    """The bare names and their units, if every one is written like "Ct GAPDH"."""
+    found = takewhile(bool, (_NAME_AND_UNIT.fullmatch(plain_signs(name)) for name in names))
     matches = [match for match in found if match]
-    if not matches or len(matches) < len(genes):
-        return genes, []
+    if not matches or len(matches) < len(names):
+        return names, []
     units = dict.fromkeys(match["before"] or match["after"] for match in matches)
-    return [match["gene"] or match["name"] for match in matches], list(units)
+    if len({frozenset(named_scales([unit])) for unit in units}) > 1:
+        raise InputError(
+            f"The table mixes {listed(units)} values. Keep one kind, if possible the Ct values."
+        )
+    return [match["first"] or match["second"] for match in matches], list(units)

@@ -91,12 +91,7 @@ def _declared(matrix: Matrix) -> str | None:
         return None
     has_undetected = np.isinf(matrix.values).any()
     has_wells = has_undetected or matrix.facts.index.has_duplicates
-    is_prose = any(len(text.split()) > _LONGEST_TITLE for text in matrix.descriptions)
-    is_large = len(matrix.genes) > _LARGEST_QPCR_SCREEN
-    # An array or sequencing study may well tell how it was analysed or validated.
-    if not has_wells and ((is_prose and is_large) or ((is_prose or is_large) and not is_qpcr)):
-        return None
-    if is_large and not (named or has_wells):
+    if not has_wells and _is_said_in_passing(matrix, named, is_qpcr=is_qpcr):
         return None
     named = named or ({"ct"} if has_undetected else set())
     values = matrix.values[np.isfinite(matrix.values) & (matrix.values != FAILED_WELL)]
@@ -106,8 +101,18 @@ def _declared(matrix: Matrix) -> str | None:
     if len(fitting) == 1 and not has_other_formula(matrix.descriptions):
         return fitting[0]
     if is_qpcr or len(fitting) > 1:
-        raise _qpcr_question(matrix.source, values, "speaks of qPCR or of ratios")
+        raise _qpcr_question(matrix.source, values, "looks like qPCR data")
     return None
+
+
+def _is_said_in_passing(matrix: Matrix, named: set[str], *, is_qpcr: bool) -> bool:
+    """An array or sequencing study may tell how it was validated, or call its controls Ct."""
+    is_prose = any(len(text.split()) > _LONGEST_TITLE for text in matrix.descriptions)
+    if len(matrix.genes) <= _LARGEST_QPCR_SCREEN:
+        return is_prose and not is_qpcr
+    if named == {"ct"}:
+        return not _LARGEST_ARRAY_LOG < np.nanmedian(matrix.values) < MOST_CYCLES
+    return is_prose or not (is_qpcr and named)
 
 
 def _fits(scale: str, values: np.ndarray, *, has_rival: bool) -> bool:
@@ -144,7 +149,7 @@ def _qpcr_question(source: str, values: np.ndarray, why: str) -> AmbiguousInput:
         "counts": low >= 0 and not (values % 1).any(),
     }
     return AmbiguousInput(
-        f"{source} {why}, but does not settle what its values ({low:.3g} to {high:.3g}) are. "
+        f"{source} {why}, but does not make clear what its values ({low:.3g} to {high:.3g}) are. "
         "A higher Ct or ΔCt means less RNA; a higher -ΔCt or fold change (RQ, 2^-ΔΔCt) means "
         "more. Which are they?",
         option="scale",

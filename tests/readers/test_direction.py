@@ -89,6 +89,7 @@ def test_the_names_of_the_file_the_worksheet_and_the_genes_count_too(read, workb
         Upload("study_neg_dct.csv", titled("", -DELTA).encode()),
         workbook(dCt=rows),
         DELTA.T.add_prefix("dCt ").to_csv(index_label="Sample"),
+        titled("", DELTA.add_suffix(" (dCt)")),
     ):
         assert np.allclose(read(source).values[GENES], -DELTA.T)
 
@@ -162,6 +163,7 @@ def test_a_bare_ct_table_is_asked_about_even_with_probe_names(read, n_genes, lev
         (titled, "", DOUBLE_DELTA),
         (titled, "CT-guided biopsies, RMA", DELTA + 8),
         (titled, "DCT knock-down, log ratios", DOUBLE_DELTA),
+        (titled, "Ct vs KO", DELTA + 8),
         (titled, "log2 fold change", DOUBLE_DELTA),
         (titled, "Fold change against the pool", DOUBLE_DELTA),
         (partial(series, kind="array"), "RMA. Fold changes were validated by qPCR", DELTA),
@@ -171,6 +173,11 @@ def test_arrays_are_neither_asked_about_nor_changed(read, write, words, table):
     cohort = read(write(words, table))
     assert scale_as_given(cohort) == "log"
     assert np.allclose(cohort.values.T, table)
+
+
+def test_ct_and_delta_ct_of_a_gene_are_not_averaged(read):
+    with pytest.raises(InputError, match="mixes Ct, dCt"):
+        read("Sample,Ct IL6,Ct ACTB,dCt IL6\nA,25.5,18.5,7\nB,26.5,18.5,8\n")
 
 
 def test_delta_ct_given_as_log_is_used_as_it_stands(read):

@@ -68,7 +68,7 @@ def read_proteins(table: Grid, path: PurePosixPath, reading: Reading) -> Matrix 
             f"{table.source} holds SILAC ratios. Save a table with the protein IDs and one "
             "column of log ratios a sample, and give that."
         )
-    id_column = _id_column(table, header, samples, reading)
+    id_column = _id_column(table, header, reading)
     reading.note(f"The values are the {measure} columns.")
     unused = [name for j, name in enumerate(header) if j not in samples and j != id_column]
     reading.set_aside("Set aside as annotation or other measures, not samples", unused)
@@ -84,7 +84,7 @@ def read_proteins(table: Grid, path: PurePosixPath, reading: Reading) -> Matrix 
 def _sample_columns(table: Grid, header: list[str]) -> tuple[str, dict[int, str]]:
     """The best measure that was computed, and its columns with their samples."""
     for measure, pattern in _MEASURES.items():
-        matches = {j: re.fullmatch(pattern, name) for j, name in enumerate(header)}
+        matches = {j: re.fullmatch(pattern, name, re.IGNORECASE) for j, name in enumerate(header)}
         samples = {j: found[found.lastindex or 0] for j, found in matches.items() if found}
         if samples and np.nan_to_num(table.select(slice(1, None), [*samples]).numbers()).any():
             return measure, samples
@@ -98,12 +98,13 @@ def _sample_columns(table: Grid, header: list[str]) -> tuple[str, dict[int, str]
     return "run", {j: header[j] for j in numeric if not any(header[j] in kind for kind in facts)}
 
 
-def _id_column(table: Grid, header: list[str], samples: dict[int, str], reading: Reading) -> int:
+def _id_column(table: Grid, header: list[str], reading: Reading) -> int:
     spoken = [words(name) for name in header]
     known = [spoken.index(name) for name in _IDS if name in spoken]
     choices = [*known, *(j for j, name in enumerate(header) if name in _GENES)]
-    choices = list(dict.fromkeys(choices)) or [min(set(range(len(header) + 1)) - set(samples))]
-    if choices[0] == len(header):
+    starts_with_text = not holds_numbers(table.kinds[1:, :1])[0]
+    choices = list(dict.fromkeys(choices)) or [0] * starts_with_text
+    if not choices:
         raise InputError(f"{table.source} has no protein IDs. Add them as the first column.")
     titles = [header[j] for j in choices]
     chosen = reading.chosen("gene_column", titles) or 0
