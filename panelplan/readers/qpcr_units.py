@@ -46,18 +46,23 @@ _CT = re.compile(
     r"|cycle threshold|threshold cycle))|^\W*(?i:c[tqp]|crt)\W*$",
     re.MULTILINE,
 )
-_REFERENCE = r"(?:ref|hk|house|endo|control|normali[sz]er|gapdh|actb|actin|b2m|18s|u6)"
-_TARGET = r"(?:target|goi|gene|interest|mi?rna|mir\b|test)"
+_REFERENCE = (
+    r"(?:ref|hk|house|endo|control|normali[sz]er|gapdh|actb|actin|b2m|18s|u6|global|average)"
+)
+_TARGET = r"(?:target|goi|gene|interest|mi?rna|mir\b|test|assay)"
 # 40 - Ct, 2^dCt and Ct(reference) - Ct(target) all rise with RNA, unlike what they name.
 _OTHER_FORMULA = re.compile(
     rf"(?<![\d.-])(?:[234]\d|50|(?i:lod|max))\)? ?-[ (]*(?:{_DIFFERENCE}|{_CYCLE})"
     rf"|2 ?(?:\^|\*\*)[ (]*(?:{_DIFFERENCE})"
     rf"|(?i:{_REFERENCE}[^-=.;\n]{{0,20}}(?:-|minus)[ (]*(?:mean |average )?"
     rf"(?:c[tqp][^-=.;\n]{{0,8}}{_TARGET}|{_TARGET}[^-=.;\n]{{0,16}}c[tqp]\b))"
-    rf"|(?i:subtract\w* [^.;]*?{_TARGET}[^.;]*? from [^.;]*?{_REFERENCE})"
+    rf"|(?i:{_REFERENCE}\w*\)? (?:-|minus) \(?{_TARGET})"
+    rf"|(?i:subtract\w* (?:[^.;]*?{_TARGET}[^.;]*? from [^.;]*?{_REFERENCE}|[^.;]*?from \d\d))"
+    r"|(?i:(?:higher|larger|greater) (?:\S+ )?values? "
+    r"(?:(?!low|less)\S+ ){0,8}(?:more|higher|greater))"
 )
 _QPCR = re.compile(
-    r"(?i)(?<![a-z])(?:q|rt|qrt|rtq)[ _-]?pcr|real[ -]time pcr|taq ?man|\bsybr\b|\brq\b"
+    r"(?i)(?<![a-z])(?:q|rt|qrt|rtq)[ _-]?pcr|real[ -]time pcr|taq ?man|\bsybr\b|\brq(?![a-z])"
 )
 _SERIES_TYPE = re.compile(r"profiling by (RT-PCR|array|high throughput sequencing)")
 _UNIT = rf"-?(?:2\^\(?-)?(?:{_DIFFERENCE}|{_CYCLE}|RQ)"

@@ -129,9 +129,12 @@ def test_an_rt_pcr_series_is_read_by_its_methods(read, processing, table):
         (series("Normalized to the global mean", -DOUBLE_DELTA), "minus-delta-ct"),
         (series("Analysed by the ddCt method", -DOUBLE_DELTA), "minus-delta-ct"),
         (series("dCt = Ct(reference) - Ct(target)", -DOUBLE_DELTA), "minus-delta-ct"),
+        (series("dCq = average Cq - assay Cq", -DOUBLE_DELTA), "minus-delta-ct"),
+        (series("dCt; a higher value means more RNA", -DOUBLE_DELTA), "minus-delta-ct"),
+        (series("Ct values were subtracted from 40", 20 - DELTA), "log"),
         (series("The Ct of each gene was subtracted. dCt or -dCt", DOUBLE_DELTA), "delta-ct"),
     ],
-    ids=range(16),
+    ids=range(19),
 )
 def test_what_the_file_leaves_open_or_contradicts_is_asked(read, text, answer):
     with pytest.raises(AmbiguousInput, match="less RNA") as question:
