@@ -160,6 +160,17 @@ def test_an_export_without_targets_is_named_after_its_file(read, write):
     assert_planted(read(*(Upload(f"{gene}.txt", write(gene).encode()) for gene in PLANTED)))
 
 
+def test_an_export_without_samples_is_named_after_its_file(read):
+    def card(sample):
+        rows = [[w, g, c or "No Ct"] for w, s, g, c in WELLS if s == sample]
+        return Upload(f"{sample}.csv", text([["Well", "Detector", "Ct"], *rows]).encode())
+
+    sheet = "Sample,Well,Cycle,Group\nP1,A1,1,case\nP2,A2,1,control\nP3,A3,2,case\n"
+    cohort = read(*map(card, PLANTED.index), sheet)
+    assert_planted(cohort)
+    assert cohort.label == "Group"
+
+
 def test_a_workbook_gives_its_wells_and_its_sample_sheet(read, workbook):
     sheet = [["Sample", "Group"], ["P1", "case"], ["P2", "control"], ["P3", "case"]]
     results = [["Block Type", "384"], [], *applied_biosystems("Cq")]

@@ -51,7 +51,11 @@ class Section:
 
     @property
     def holds_curves(self) -> bool:
-        return self.well_column is not None and _CURVE.find(self.header) is not None
+        """A sample sheet may name a well and a cycle of treatment, but has one row a well."""
+        if self.well_column is None or _CURVE.find(self.header) is None:
+            return False
+        wells = self.table.select(slice(_TITLE_ROWS)).column(self.header.index(self.well_column))
+        return 5 * len(set(wells)) < len(wells)
 
     def value_columns(self, *, any_measure: bool) -> list[str]:
         """The columns of results that hold any, those nearest to the well's own Ct first."""
@@ -135,7 +139,7 @@ def find_sections(grid: Grid) -> list[Section]:
     for (top, header), end in zip(headings.items(), ends, strict=True):
         body = np.arange(top + 1, end)
         section = Section(grid.select(np.append(top, body[widths[body] > 1])), header)
-        sections.append(section if section.holds_curves else _without_remarks(section))
+        sections.append(_without_remarks(section))
     return sections
 
 
