@@ -7,7 +7,7 @@ import numpy as np
 
 from panelplan.genes.tables import name_by_symbol, symbols_by_alias
 
-_SEPARATOR = re.compile(r"///|[;,]")
+_SEPARATOR = re.compile(r"///|;|,(?!\d{3}\b)")  # 7,157 is no list
 # F2 and C3 are human genes, but also features, wells and the genes of other species.
 _NUMBERED = re.compile(r"[A-Z]\d+")
 # Two thirds of a human list of 2005 are still current. Yeast writes capitals too, and shares some.

@@ -91,8 +91,11 @@ def _id_column(columns: dict[str, list[str]], genes: list[str], entrez: bool) ->
 
 def _symbol_column(columns: dict[str, list[str]], reading: Reading) -> list[str] | None:
     named = sorted((n for n in columns if n in SYMBOL), key=lambda n: "symbol" not in n.lower())
-    for name in columns if len(columns) == 1 else named:
-        if any((symbols := _declared(columns[name], reading, name))[1:]):
+    for name in named or (columns if len(columns) == 1 else ()):
+        symbols, cells = _declared(columns[name], reading, name), columns[name][1:]
+        # A stray word does not make symbols of a column of IDs under another heading.
+        least = 0 if named else sum(any(map(str.isdigit, cell)) for cell in cells) / 2
+        if name not in _ENTREZ and sum(map(bool, symbols[1:])) > least:
             return symbols
     return None
 
@@ -147,5 +150,6 @@ def _joined(symbols: Iterable[str]) -> str:
 
 
 def _key(gene: str) -> str:
-    """Illumina's manifests pad the numbers that its exports write plainly."""
-    return gene.lstrip("0") if gene.isdecimal() else unversioned(gene)
+    """Illumina's manifests pad the numbers that its exports write plainly, and pandas adds ".0"."""
+    number = gene.removesuffix(".0")
+    return number.lstrip("0") if number.isdecimal() else unversioned(gene)

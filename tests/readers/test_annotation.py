@@ -93,6 +93,15 @@ def test_a_probe_of_several_genes(read):
     assert symbols.tolist() == ["HBA1 /// HBA2", "TP53"]
 
 
+@pytest.mark.parametrize("stray", ["#REF!", "unknown", "7,157"])
+def test_a_stray_cell_among_gene_ids_names_nothing(read, stray):
+    annotation = tabbed("ID|Entrez", "11.0|4609", "12.0|25", f"13.0|{stray}")
+    assert read(matrix(11, 12, 13), annotation=annotation).symbols.tolist() == ["MYC", "ABL1", ""]
+    annotation = tabbed("p1|ENSG00000136997", "p2|ENSG00000097007", f"p3|{stray}")
+    symbols = read(matrix("p1", "p2", "p3"), annotation="probe\tmaps to\n" + annotation).symbols
+    assert symbols.tolist() == ["MYC", "ABL1", ""]
+
+
 def test_what_is_declared_wins_and_the_table_names_the_rest(read):
     values = matrix("1636_g_at", "1000_at", "37027_at")
     cohort = read(values, annotation="probe,symbol\n1636_g_at,BCR-ABL\n1000_at,---\n")
