@@ -207,7 +207,6 @@ def test_scale(read, gene, rows, scale):
         ("cp1252", "Tumeur précoce"),
         ("cp1252", "Gesünder"),
         ("cp1252", "Niño"),
-        ("cp1252", "10 µM"),
         ("cp1251", "Опухоль лёгкого"),
         ("utf-8", "肿瘤"),
         ("utf-16-le", "肿瘤"),

@@ -45,6 +45,7 @@ def read_file(file: File, reading: Reading, *, expression: bool) -> list[Part | 
     if signed.read_text:
         return [*signed.read_text(document, reading)]
     grids = document.grids(signed.delimiter)
+    reading.set_aside(f"Cells far from the tables of {file.name}, set aside", document.stray_cells)
     if not grids and not file.bundled:
         raise InputError(f"{file.name} is empty. Save or download it again.")
     for each in formats if document.is_workbook else ():

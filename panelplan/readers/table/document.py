@@ -1,5 +1,6 @@
 """An unpacked file as text, and as grids."""
 
+import io
 import re
 from functools import cached_property
 from typing import IO
@@ -8,53 +9,56 @@ from panelplan.readers import limits
 from panelplan.readers.table import workbooks
 from panelplan.readers.table.files import File
 from panelplan.readers.table.grid import Grid, build_grid
-from panelplan.readers.table.text import chunks, first_lines, open_text, sniff_delimiter
+from panelplan.readers.table.text import chunks, sniff_delimiter, text_encoding
+from panelplan.readers.table.unsupported import refuse_by_signature
 
 _SPARE_LINES = 200  # for titles, annotation and clinical columns beside the samples
+_TOP_CHARACTERS = 2**13
 
 
 class Document:
     def __init__(self, file: File, decimal: str | None) -> None:
+        refuse_by_signature(file.name, file.head)
         self.file = file
+        self.is_workbook = file.head.startswith(workbooks.WORKBOOK_SIGNATURES)
+        self.stray_cells: list[str] = []  # of a workbook, far from its tables and not read
+        self._is_text = not (self.is_workbook or file.head.startswith(workbooks.PARQUET_SIGNATURE))
+        self._encoding = text_encoding(file) if self._is_text else None
         self._decimal = decimal
-        self.is_workbook = file.excerpt.startswith(workbooks.WORKBOOK_SIGNATURES)
-        self.is_text = not (
-            self.is_workbook or file.excerpt.startswith(workbooks.PARQUET_SIGNATURE)
-        )
 
     def open(self) -> IO[str]:
-        return open_text(self.file)
+        return io.TextIOWrapper(self.file.open(), self._encoding)
 
     @cached_property
-    def lines(self) -> list[str]:
-        """The first lines of a text file."""
-        if not self.is_text:
-            return []
-        with self.open() as stream:
-            return first_lines(stream)
-
-    @property
     def start(self) -> str:
-        return "".join(self.lines[:5])
+        """The top of a text file."""
+        if not self._is_text:
+            return ""
+        with self.open() as stream:
+            return stream.read(_TOP_CHARACTERS).removeprefix("\ufeff")
 
     def grids(self, delimiter: str | None = None) -> dict[str, Grid]:
         """The worksheets that are not blank, by name. The one grid of another file is under ""."""
         if self.is_workbook:
-            return workbooks.read_worksheets(self.file, self._decimal)
-        grid = self._delimited(delimiter) if self.is_text else workbooks.read_parquet(self.file)
+            grids, self.stray_cells = workbooks.read_worksheets(self.file, self._decimal)
+            return grids
+        grid = self._delimited(delimiter) if self._is_text else workbooks.read_parquet(self.file)
         return {"": grid} if grid else {}
 
     def _delimited(self, delimiter: str | None) -> Grid | None:
-        delimiter = delimiter or sniff_delimiter(self.lines)
-        _check_size(self.file, self.lines, delimiter)
         with self.open() as stream:
+            header = next((line for line in stream if line[0] not in "#*\n"), "")
+            lines = [header, *stream.readlines(_TOP_CHARACTERS)]
+            delimiter = delimiter or sniff_delimiter(lines)
+            _check_size(self.file, lines, delimiter)
+            stream.seek(0)
             rows = chunks(self.file.name, stream, delimiter, quoted=True)
             return build_grid(self.file.name, rows, self._decimal, self.file.n_lines + 1)
 
 
 def _check_size(file: File, lines: list[str], delimiter: str) -> None:
     """Refuse an oversized table from its line count and width, before it is parsed."""
-    if not lines or delimiter == " ":
+    if delimiter == " ":
         return
     widths = sorted(line.count(delimiter) for line in lines)
     width = widths[len(widths) // 2]

@@ -18,7 +18,6 @@ import numpy as np
 
 from panelplan.errors import InputError
 from panelplan.readers import limits
-from panelplan.readers.table.unsupported import refuse_by_signature
 
 Opener = Callable[[], IO[bytes]]
 
@@ -29,8 +28,8 @@ _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"BZh91AY": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-_WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-_NOT_DATA = re.compile(r"(^|/)(__MACOSX/|\.[^./]|~\$)|\.(db|pdf|png|jpe?g|docx?|html|json|log)$")
+_DOCUMENT_MEMBERS = {"[Content_Types].xml", "xl/workbook.xml", "content.xml"}
+_HIDDEN = re.compile(r"(^|/)(__MACOSX/|\.[^./]|~\$|Thumbs\.db$)")
 # zipfile raises RuntimeError for a password and for an unknown compression.
 _DAMAGE = (
     EOFError,
@@ -60,13 +59,17 @@ class File:
 
     path: PurePosixPath
     open: Opener
-    excerpt: bytes  # the start, and later blocks that are not ASCII
+    head: bytes  # its first bytes
     n_lines: int
     bundled: bool  # came in an archive, which may also hold files that are not data
 
     @property
     def name(self) -> str:
         return self.path.name
+
+    def read(self) -> bytes:
+        with self.open() as stream:
+            return stream.read()
 
 
 class Unpacker:
@@ -118,13 +121,12 @@ class Unpacker:
             )
         elif (members := self._members(path, opener, head)) is not None:
             for name in sorted(members):
-                if not _NOT_DATA.search(name):
+                if not _HIDDEN.search(name):
                     yield from self._expand(
                         PurePosixPath(name), members[name], depth=depth + 1, bundled=True
                     )
         elif head:
-            refuse_by_signature(path.name, head)
-            yield self._scan(path, opener, bundled)
+            yield File(path, opener, head, self._count_lines(path, opener), bundled)
 
     def _members(
         self, path: PurePosixPath, opener: Opener, head: bytes
@@ -138,7 +140,7 @@ class Unpacker:
         archive = zipfile.ZipFile(io.BytesIO(self._load(path, opener)))
         entries = [entry for entry in archive.infolist() if not entry.is_dir()]
         limits.check_unpacked(path.name, self._unpacked + sum(e.file_size for e in entries))
-        if _WORKBOOK_MEMBERS.intersection(archive.namelist()):
+        if _DOCUMENT_MEMBERS.intersection(archive.namelist()):
             return None
         return {entry.filename: partial(archive.open, entry) for entry in entries}
 
@@ -147,15 +149,13 @@ class Unpacker:
         with opener() as stream:
             return stream.read()
 
-    def _scan(self, path: PurePosixPath, opener: Opener, bundled: bool) -> File:
-        excerpt, n_lines = b"", 0
+    def _count_lines(self, path: PurePosixPath, opener: Opener) -> int:
+        n_lines = 0
         for block in _blocks(opener):
             self._unpacked += len(block)
             limits.check_unpacked(path.name, self._unpacked)
             n_lines += count_byte(block, b"\n")
-            if not excerpt or (len(excerpt) < 4 * _BLOCK_BYTES and not block.isascii()):
-                excerpt += block
-        return File(path, opener, excerpt, n_lines, bundled)
+        return n_lines
 
 
 def count_byte(data: bytes, byte: bytes) -> int:
@@ -164,11 +164,5 @@ def count_byte(data: bytes, byte: bytes) -> int:
 
 
 def _blocks(opener: Opener) -> Iterator[bytes]:
-    """Blocks that do not end inside a character."""
     with opener() as stream:
-        while block := stream.read(_BLOCK_BYTES):
-            while not block[-4:].isascii() and len(block) < 2 * _BLOCK_BYTES:
-                if not (more := stream.read(64)):
-                    break
-                block += more
-            yield block
+        yield from iter(partial(stream.read, _BLOCK_BYTES), b"")

@@ -1,13 +1,12 @@
 """Delimited text in chunks of whole rows."""
 
-import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import IO
 
-import charset_normalizer
+import chardet
 import clevercsv
 import numpy as np
 import pyarrow as pa
@@ -18,8 +17,8 @@ from panelplan.errors import InputError
 from panelplan.readers.table.files import File, count_byte
 
 _CHUNK_CHARACTERS = 2**22
-# A table holds too few letters to choose among more: "10 µM" would be taken for Chinese.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
+# A table has few letters to judge by. A weaker guess is often wrong, unless it is the usual one.
+_TRUSTED_CONFIDENCE, _USUAL_ENCODING = 0.1, "Windows-1252"
 _ROW_END = "\x1e"
 _ROW_BREAK = f"\n{_ROW_END}\n"
 
@@ -90,20 +89,23 @@ class Chunk:
             )
 
 
-def open_text(file: File) -> IO[str]:
-    match = charset_normalizer.from_bytes(file.excerpt, cp_isolation=_ENCODINGS).best()
-    if match is None:
+def text_encoding(file: File) -> str:
+    data = file.read()
+    guess = chardet.detect(
+        data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data), prefer_superset=True
+    )
+    encoding = guess["encoding"]
+    if not encoding or (guess["confidence"] < _TRUSTED_CONFIDENCE and encoding != _USUAL_ENCODING):
         raise InputError(
-            f"{file.name} is no table, or its text encoding is not known. Save it as CSV UTF-8."
+            f"{file.name} is no table, or its text encoding cannot be told. Save it as CSV UTF-8."
         )
-    return io.TextIOWrapper(file.open(), match.encoding, errors="replace")
+    return encoding
 
 
 def sniff_delimiter(lines: list[str]) -> str:
     """The separator of a table that starts with these lines."""
-    rows = [line.rstrip("\n")[:1500] for line in lines if line.strip() and line[0] not in "#*"]
-    sample = "\n".join(rows[:4] + rows[4:][-16:]).replace("\0", "")
-    dialect = clevercsv.Sniffer().sniff(sample, delimiters=["\t", ",", ";", "|", " "])
+    text = "".join(lines).replace("\0", "")
+    dialect = clevercsv.Sniffer().sniff(text, delimiters=["\t", ",", ";", "|", " "])
     return (dialect and dialect.delimiter) or "\t"  # none: the table has a single column
 
 
@@ -131,13 +133,3 @@ def _rest_of_quotation(stream: IO[str]) -> str:
 
 def has_line_break(cells: pa.StringArray) -> bool:
     return b"\n" in cells.buffers()[2].to_pybytes()
-
-
-def first_lines(stream: IO[str]) -> list[str]:
-    lines: list[str] = []
-    size = 0
-    for line in islice(stream, 150):
-        lines.append(line.removeprefix("\ufeff"))
-        if (size := size + len(line)) > 2**22:
-            break
-    return lines

@@ -44,6 +44,11 @@ _SIGNATURES = (
         "Load it in R, export the table with write.csv()",
     ),
     (
+        rb"PK\x03\x04.*(word/|ppt/)",
+        "a Word or PowerPoint document",
+        "Copy its table into a spreadsheet, save it as CSV",
+    ),
+    (
         rb"%PDF|\x89PNG|\xff\xd8\xff",
         "a PDF or a picture",
         f"Go back to the data behind it, {_TABLE}",

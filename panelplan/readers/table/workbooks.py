@@ -2,6 +2,8 @@
 
 import datetime
 import io
+import zipfile
+import zlib
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,31 +16,36 @@ from panelplan.errors import InputError
 from panelplan.readers import limits
 from panelplan.readers.table.files import File
 from panelplan.readers.table.grid import Grid, build_grid
-from panelplan.readers.table.numbers import DECIMAL_MARKS, guess_decimal
+from panelplan.readers.table.numbers import DECIMAL_MARKS, Kind, guess_decimal
 from panelplan.readers.table.text import Batch
+from panelplan.readers.table.xlsx import day_zero, without_stray_cells
 
 WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 PARQUET_SIGNATURE = b"PAR1"
 _BATCH_CELLS = 2**21
 
 
-def read_worksheets(file: File, decimal: str | None) -> dict[str, Grid]:
-    """The worksheets that are not blank, by name."""
+def read_worksheets(file: File, decimal: str | None) -> tuple[dict[str, Grid], list[str]]:
+    """The worksheets that are not blank, by name, and the stray cells that were not read."""
     grids = {}
     try:
-        book = CalamineWorkbook.from_filelike(_in_memory(file))
+        data, strays = without_stray_cells(file.read())
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for name in book.sheet_names:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             source = f"{file.name} ({name})" if len(book.sheet_names) > 1 else file.name
             limits.check_values(source, sheet.total_height * sheet.total_width)
-            if grid := _worksheet_grid(source, sheet.to_python(skip_empty_area=False), decimal):
+            rows = sheet.to_python(skip_empty_area=False)
+            if grid := _worksheet_grid(source, rows, decimal):
+                if _restore_counts(grid, rows, data):
+                    grid = _worksheet_grid(source, rows, decimal) or grid
                 grids[name] = grid
-    except CalamineError as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(
             f"{file.name} cannot be opened as a workbook: it is damaged or has a password. "
             "Save it again as .xlsx or CSV, without a password."
         ) from error
-    return grids
+    return grids, strays
 
 
 def _worksheet_grid(source: str, rows: list[list], decimal: str | None) -> Grid | None:
@@ -63,6 +70,24 @@ def _worksheet_grid(source: str, rows: list[list], decimal: str | None) -> Grid 
     return grid
 
 
+def _restore_counts(grid: Grid, rows: list[list], workbook: bytes) -> bool:
+    """Turn back the counts that were given a date's format, and say whether there were any.
+
+    Among fractions a date may be a value such as 1.5 that Excel took for 1 May, which is lost.
+    """
+    is_number, numbers = grid.kinds == Kind.NUMBER, grid.numbers()
+    in_row, in_column = is_number.mean(axis=1) > 0.5, is_number.mean(axis=0) > 0.5
+    among_numbers = (grid.kinds == Kind.TEXT) & in_row[:, None] & in_column
+    among_numbers[0] = among_numbers[:, 0] = False
+    dates = [(i, j) for i, j in np.argwhere(among_numbers) if type(rows[i][j]) is datetime.date]
+    if not dates or (numbers[is_number] % 1).any() or not (zero := day_zero(workbook)):
+        return False
+    for i, j in dates:
+        # Excel counts a 29 February 1900 that never was.
+        rows[i][j] = (rows[i][j] - zero).days - (rows[i][j] < datetime.date(1900, 3, 1))
+    return True
+
+
 def _mark_of_doubtful(typed: list[str]) -> str | None:
     """A point is taken as Excel's own decimal mark; 1,234 typed as text stays open."""
     return guess_decimal([cell for cell in typed if "." not in cell])
@@ -80,7 +105,7 @@ def _spell(cell: object, mark: str) -> str:
 
 def read_parquet(file: File) -> Grid | None:
     try:
-        parquet = pyarrow.parquet.ParquetFile(_in_memory(file))
+        parquet = pyarrow.parquet.ParquetFile(io.BytesIO(file.read()))
         limits.check_values(file.name, parquet.metadata.num_rows * parquet.metadata.num_columns)
         return build_grid(
             file.name, _parquet_batches(parquet), "point", parquet.metadata.num_rows + 1
@@ -101,8 +126,3 @@ def _parquet_batches(parquet: pyarrow.parquet.ParquetFile) -> Iterator[Batch]:
         cells = pa.concat_arrays([pc.cast(batch[name], pa.string()) for name in names])
         by_row = np.arange(len(cells)).reshape(len(names), -1).T.ravel()
         yield Batch(cells.take(by_row).fill_null(""), np.full(len(batch), len(names)))
-
-
-def _in_memory(file: File) -> io.BytesIO:
-    with file.open() as stream:
-        return io.BytesIO(stream.read())
