@@ -45,11 +45,12 @@ class Cohort:
     samples: pd.DataFrame  # text, in the row order of `values`; a blank cell is ""
     scale: Scale
     label: str | None = None  # a column of `samples`
-    patient: str | None = None  # a column of `samples`
+    patient: str | None = None  # a column of `samples`; "" if the planner says there is none
     symbols: pd.Series | None = None  # in the column order of `values`; "" where unknown
     decisions: tuple[Decision, ...] = ()
     notes: tuple[str, ...] = ()  # what was matched, merged or set aside, in plain words
     references: tuple[str, ...] = ()  # IDs of the genes that the file declares to be normalisers
+    set_aside: tuple[SetAside, ...] = ()  # in full, where `notes` gives the first few
 
     @property
     def labels(self) -> pd.Series:

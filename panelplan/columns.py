@@ -11,6 +11,6 @@ def with_columns(cohort: Cohort, label: str | None, patient: str | None) -> Coho
     return replace(
         cohort,
         label=label or cohort.label,
-        patient=chosen.get("patient", cohort.patient) or None,
+        patient=chosen.get("patient", cohort.patient),
         decisions=tuple(replace(d, value=chosen.get(d.option, d.value)) for d in cohort.decisions),
     )

@@ -5,6 +5,7 @@ other table is. The parts are then combined and joined here.
 docs/formats.md states the rules.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -14,19 +15,26 @@ from panelplan.cohort import Cohort
 from panelplan.errors import InputError
 from panelplan.readers.annotation import gene_symbols
 from panelplan.readers.combine import one_matrix
+from panelplan.readers.formats.sequencing import STRANDS
 from panelplan.readers.matrix import no_values
 from panelplan.readers.orientation import ORIENTATIONS
-from panelplan.readers.parts import Annotation, Classes, Matrix, Reading, Sheet, name_list, no_such
+from panelplan.readers.parts import Annotation, Classes, Matrix, Reading, Sheet, no_such
 from panelplan.readers.roles import choose_label, choose_patient, with_facts_from_ids
 from panelplan.readers.scale import SCALES
 from panelplan.readers.sheets import join_classes, join_sheets
 from panelplan.readers.sorting import read_parts
 from panelplan.readers.table.files import Source, Unpacker, Upload
 from panelplan.readers.table.numbers import DECIMAL_MARKS
+from panelplan.wording import listed
 
 __all__ = ["Source", "Upload", "read_cohort"]
 
-_FIXED_CHOICES = {"orientation": ORIENTATIONS, "scale": SCALES, "decimal": tuple(DECIMAL_MARKS)}
+_FIXED_CHOICES = {
+    "orientation": ORIENTATIONS,
+    "scale": SCALES,
+    "decimal": tuple(DECIMAL_MARKS),
+    "strand": STRANDS,
+}
 _DECIMAL_NAMES = {mark: name for name, mark in DECIMAL_MARKS.items()}
 
 
@@ -42,12 +50,18 @@ def read_cohort(
     gene_column: str | None = None,
     sample_column: str | None = None,
     worksheet: str | None = None,
+    platform: str | None = None,
+    strand: str | None = None,
+    use: Iterable[str] | None = None,
+    set_aside: Iterable[str] | None = None,
 ) -> Cohort:
     """Read expression files, told apart by content, with what is known of their samples.
 
     A sample sheet or an annotation may be among `paths`. `label` and `patient` name columns:
-    None takes the obvious one, and "" takes none. The remaining keywords override what
-    `Cohort.decisions` reports. Raises InputError, or AmbiguousInput naming such a keyword.
+    None takes the obvious one, and "" takes none. `use` names rows and columns of
+    `Cohort.set_aside` to read after all, and `set_aside` genes and samples to leave out. The
+    remaining keywords override what `Cohort.decisions` reports. Raises InputError, or
+    AmbiguousInput naming such a keyword.
     """
     if not paths:
         raise InputError("No expression file was given. Give at least one.")
@@ -61,7 +75,11 @@ def read_cohort(
             "gene_column": gene_column,
             "sample_column": sample_column,
             "worksheet": worksheet,
-        }
+            "platform": platform,
+            "strand": strand,
+        },
+        use=_names(use),
+        unwanted=_names(set_aside),
     )
     for option, choices in _FIXED_CHOICES.items():
         if reading.options[option] not in (None, *choices):
@@ -86,9 +104,10 @@ def read_cohort(
         facts = join_classes(facts, classes, reading)
     sheets = [part for part in parts if isinstance(part, Sheet)]
     facts = join_sheets(facts, sheets, reading, required=samples is not None)
-    matrix = _without_empty_samples(replace(matrix, facts=facts), reading)
+    matrix = _wanted_samples(replace(matrix, facts=facts), reading)
     facts = with_facts_from_ids(matrix.facts, reading)
     _check_options_were_found(reading)
+    _check_names_were_found(matrix, reading)
     label = choose_label(facts, reading)
     return Cohort(
         values=pd.DataFrame(matrix.values.T, index=facts.index, columns=matrix.genes, copy=False),
@@ -98,19 +117,40 @@ def read_cohort(
         patient=choose_patient(facts, label, reading),
         symbols=gene_symbols(matrix, [p for p in parts if isinstance(p, Annotation)], reading),
         decisions=tuple(reading.decisions.values()),
-        notes=(*reading.notes, *(name_list(a.reason, a.names) for a in reading.all_set_aside())),
+        notes=reading.all_notes(),
+        set_aside=reading.all_set_aside(),
         references=tuple(pd.Index(matrix.genes).intersection(matrix.references)),
     )
 
 
-def _without_empty_samples(matrix: Matrix, reading: Reading) -> Matrix:
-    empty = np.isnan(matrix.values).all(axis=0)
-    if empty.all():
+def _names(names: Iterable[str] | None) -> frozenset[str]:
+    return frozenset([names] if isinstance(names, str) else names or ())
+
+
+def _wanted_samples(matrix: Matrix, reading: Reading) -> Matrix:
+    samples = matrix.facts.index
+    empty = np.isnan(np.fmax.reduce(matrix.values, axis=0))
+    reading.set_aside("Samples set aside for having no values", samples[empty])
+    kept = ~empty & ~samples.isin(reading.unwanted_among(samples))
+    if not kept.any():
         raise no_values(matrix.source)
-    if not empty.any():
+    if kept.all():
         return matrix
-    reading.note_names("Samples set aside for having no values", matrix.facts.index[empty])
-    return replace(matrix, values=matrix.values[:, ~empty], facts=matrix.facts[~empty])
+    return replace(matrix, values=matrix.values[:, kept], facts=matrix.facts[kept])
+
+
+def _check_names_were_found(matrix: Matrix, reading: Reading) -> None:
+    if unknown := reading.unwanted.difference(*reading.aside.values()):
+        raise InputError(
+            f"{listed(sorted(unknown))} cannot be set aside: no gene or sample has that name. "
+            "Check the spelling."
+        )
+    if reading.use and (unknown := reading.use.difference(matrix.genes, matrix.facts.index)):
+        raise InputError(
+            f"{listed(sorted(unknown))} cannot be used: no row or column of values has that name. "
+            "Check the spelling, and that it is not also to be set aside."
+        )
+    reading.note_names("Used on request", sorted(reading.use))
 
 
 def _check_options_were_found(reading: Reading) -> None:

@@ -1,63 +1,61 @@
-"""The rules for gene IDs: summaries, controls, blanks, Excel's dates and repeats."""
+"""The rules for gene IDs: summaries, controls, Excel's dates and repeats."""
 
-import datetime
-import re
 from collections import Counter, defaultdict
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from panelplan.cohort import Scale
+from panelplan.readers.excel_dates import damaged_ids, symbols_of_dates
 from panelplan.readers.matrix import no_values
-from panelplan.readers.names import SUMMARY
+from panelplan.readers.names import SUMMARY, matching
 from panelplan.readers.parts import Matrix, Reading
 
-_SPIKE_IN = re.compile(r"(POS|NEG)_[A-H]([(.].*)?|ERCC[-_]\d{5}.*")
-_MONTHS = {"mar": 3, "mär": 3, "mrz": 3, "sep": 9, "oct": 10, "okt": 10, "dec": 12, "dez": 12}
-_MONTH = "|".join(_MONTHS)
-_DATES = (
-    re.compile(rf"(?P<day>\d\d?)[-. ]+(?P<month>{_MONTH})t?(-\d\d(\d\d)?)?", re.IGNORECASE),
-    re.compile(rf"(?P<month>{_MONTH})[- ](?P<day>\d\d)", re.IGNORECASE),
-    re.compile(r"\d{4}-(?P<month>\d\d)-(?P<day>\d\d)( 00:00:00)?"),
-)
-_EXCEL_EPOCH = datetime.date(1899, 12, 30)
-# Two genes became each of these dates, and nothing in the file tells them apart.
-_TWO_GENES = {(3, 1): "MARCH1 or MARC1", (3, 2): "MARCH2 or MARC2"}
-_SYMBOL_OF_DATE = {
-    **{(3, day): f"MARCH{day}" for day in range(3, 12)},
-    **{(9, day): f"SEPT{day}" for day in range(1, 15)},
-    **{(10, day): f"OCT{day}" for day in range(1, 12)},
-    (9, 15): "SEP15",
-    (12, 1): "DEC1",
-    (12, 2): "DEC2",
-    **_TWO_GENES,
-}
+_SPIKE_IN = r"^((POS|NEG)_[A-H]([(.].*)?|ERCC[-_]\d{5}.*)$"
 
 
 def only_genes(matrix: Matrix, reading: Reading) -> Matrix:
     """The rows that are genes. A total must go before the scale is judged."""
-    genes = restore_symbols(matrix.genes, reading)
-    counts = Counter(genes)
-    reasons: dict[str, Callable[[str], object]] = {
-        "Set aside for having no gene ID": lambda gene: not gene,
-        "Set aside as summaries, not genes": lambda gene: gene[:2] == "__" or gene in SUMMARY,
-        "Set aside as spike-in controls": _SPIKE_IN.fullmatch,
-        "Set aside because Excel gave two genes one date": lambda gene: (
-            counts[gene] > 1 and gene in _TWO_GENES.values()
-        ),
-    }
-    aside: set[str] = set()
-    for reason, applies in reasons.items():
-        found = [gene for gene in genes if applies(gene)]
-        reading.note_names(reason, found)
-        aside.update(found)
+    genes = matrix.genes
+    aside = reading.set_aside(
+        "Set aside because Excel gave several genes one ID", damaged_ids(genes)
+    )
+    genes = _restored_ids(genes, aside, reading)
+    summaries = SUMMARY.among(genes).union(matching("^__", genes))
+    for reason, found in {
+        "Set aside as summaries, not genes": sorted(summaries, key=genes.index),
+        "Set aside as spike-in controls": matching(_SPIKE_IN, genes),
+    }.items():
+        aside |= reading.set_aside(reason, found, could_be="gene")
+    aside |= reading.unwanted_among(genes)
     if not aside:
         return replace(matrix, genes=genes)
     kept = [i for i, gene in enumerate(genes) if gene not in aside]
     if not kept:
         raise no_values(matrix.source)
     return replace(matrix, values=matrix.values[kept], genes=[genes[i] for i in kept])
+
+
+def _restored_ids(ids: list[str], aside: set[str], reading: Reading) -> list[str]:
+    """A date stays as it is where its symbol would be that of another row."""
+    symbols = symbols_of_dates(ids)
+    taken = Counter(
+        [*symbols.values(), *set(symbols.values()).intersection(ids if symbols else ())]
+    )
+    return _restore(
+        ids, {d: s for d, s in symbols.items() if taken[s] == 1 and d not in aside}, reading
+    )
+
+
+def restore_symbols(symbols: list[str], reading: Reading) -> list[str]:
+    """A column of symbols, with those that Excel turned into dates turned back."""
+    return _restore(symbols, symbols_of_dates(symbols), reading)
+
+
+def _restore(names: list[str], symbols: dict[str, str], reading: Reading) -> list[str]:
+    shown = [f"{date} = {symbol}" for date, symbol in symbols.items()]
+    reading.note_names("Gene symbols that Excel had made into dates, restored", shown)
+    return [symbols.get(name, name) for name in names] if symbols else names
 
 
 def merge_repeats(matrix: Matrix, scale: Scale, reading: Reading) -> Matrix:
@@ -84,28 +82,3 @@ def merge_rows(rows: np.ndarray, scale: Scale) -> np.ndarray:
     total = np.where(measured, rows, 0).sum(axis=0)
     merged = total if scale == "counts" else total / measured.sum(axis=0).clip(min=1)
     return np.where(measured.any(axis=0), merged, rows[0])
-
-
-def restore_symbols(ids: list[str], reading: Reading) -> list[str]:
-    """The IDs with the symbols that Excel turned into dates turned back."""
-    # Among symbols, a rare five-digit number is a date shown as Excel's day count.
-    has_serials = sum(name.isdecimal() for name in ids) < 0.02 * len(ids)
-    restored = {}
-    for name in ids:
-        could_be_date = name[:1].isdigit() or name[3:4] in ("-", " ")
-        if could_be_date and (symbol := _SYMBOL_OF_DATE.get(_month_and_day(name, has_serials))):
-            restored[name] = symbol
-    shown = [f"{date} = {symbol}" for date, symbol in restored.items()]
-    reading.note_names("Gene symbols that Excel had made into dates, restored", shown)
-    return [restored.get(name, name) for name in ids]
-
-
-def _month_and_day(name: str, has_serials: bool) -> tuple[int, int]:
-    if has_serials and name.isdecimal() and 36_500 < int(name) < 50_000:
-        date = _EXCEL_EPOCH + datetime.timedelta(int(name))
-        return date.month, date.day
-    for pattern in _DATES:
-        if found := pattern.fullmatch(name):
-            month = found["month"].lower()
-            return _MONTHS.get(month) or int(month), int(found["day"])
-    return 0, 0

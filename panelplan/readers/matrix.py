@@ -10,13 +10,15 @@ import pandas as pd
 
 from panelplan.errors import AmbiguousInput, InputError
 from panelplan.readers import limits
-from panelplan.readers.names import sample_of_file
+from panelplan.readers.names import matching, sample_of_file
 from panelplan.readers.parts import Matrix, Reading
 from panelplan.readers.qpcr_units import QPCR_SCALES, mentions_qpcr
 from panelplan.readers.table.grid import Grid, Positions, unique_names
 from panelplan.readers.table.numbers import DECIMAL_MARKS, Kind
 from panelplan.wording import listed
 
+ANNOTATION = "Set aside as annotation, not samples"
+_NO_ID = r"^(#?N/?A|<NA>|NaN|null|NULL|None|[Uu]nknown|-*|[.?])$"
 _NO_AMPLIFICATION = re.compile(r"undet(ermined|\.)?|no ?(ct|cq|amp)", re.IGNORECASE)
 
 
@@ -38,9 +40,8 @@ def extract(grid: Grid, layout: Layout, reading: Reading) -> Matrix:
     limits.check_samples(grid.source, len(layout.sample_ids))
     if not len(layout.gene_rows) or not len(layout.sample_columns):
         raise no_values(grid.source)
-    gene_rows = grid.select(layout.gene_rows)
+    gene_rows, genes = _named_rows(grid.select(layout.gene_rows), layout.gene_column, reading)
     block = gene_rows.select(slice(None), layout.sample_columns)
-    genes = gene_rows.column(layout.gene_column)
     descriptions = [*layout.descriptions, *(["qPCR"] if _mentions_no_amplification(block) else [])]
     is_ct = reading.options["scale"] in QPCR_SCALES or mentions_qpcr(descriptions)
     samples = _sample_ids(block, layout.sample_ids, reading)
@@ -58,6 +59,22 @@ def extract(grid: Grid, layout: Layout, reading: Reading) -> Matrix:
         pairs = sorted(zip(genes, gene_rows.column(layout.symbol_column), strict=True))
         matrix.symbols = dict(pairs)
     return matrix
+
+
+def _named_rows(rows: Grid, gene_column: int, reading: Reading) -> tuple[Grid, list[str]]:
+    """The rows that have a gene ID, and those IDs. Rows that share "NA" are not one gene."""
+    genes = rows.column(gene_column)
+    markers = Counter(matching(_NO_ID, genes))
+    blanks = {marker for marker, n in markers.items() if n > 1 or not marker}
+    if not blanks:
+        return rows, genes
+    word = "column" if rows.transposed else "row"
+    places = {i: f"{word} {rows.rows[i] + 1}" for i, gene in enumerate(genes) if gene in blanks}
+    aside = reading.set_aside("Set aside for having no gene ID", places.values(), could_be="gene")
+    kept = [i for i in range(len(genes)) if places.get(i) not in aside]
+    if not kept:
+        raise no_values(rows.source)
+    return rows.select(kept), [places.get(i, genes[i]) for i in kept]
 
 
 def no_values(source: str) -> InputError:

@@ -5,6 +5,9 @@ import unicodedata
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z]{2})(?=[A-Z])")
 
 
@@ -15,6 +18,12 @@ def words(name: str) -> str:
     return _WORD_BREAK.sub(" ", name).strip().lower()
 
 
+def matching(pattern: str, names: list[str]) -> list[str]:
+    """The names in which RE2 finds a pattern: on 60,000 gene IDs, far quicker than a loop."""
+    cells = pa.array(names, pa.string())
+    return cells.filter(pc.match_substring_regex(cells, pattern)).to_pylist()
+
+
 class Vocabulary:
     """The names whose words match a pattern as a whole."""
 
@@ -23,6 +32,11 @@ class Vocabulary:
 
     def __contains__(self, name: str) -> bool:
         return self._pattern.fullmatch(words(name)) is not None
+
+    def among(self, names: list[str]) -> set[str]:
+        """The names in the vocabulary, sifted first by a looser pattern, for speed."""
+        loose = f"(?i)^ ({self._pattern.pattern}) $".replace(" ", r"[\W_]*")
+        return {name for name in matching(loose, names) if name in self}
 
     def find(self, names: Iterable[str]) -> int | None:
         return next((i for i, name in enumerate(names) if name in self), None)
@@ -120,6 +134,10 @@ CONTROL_WELL = Vocabulary(
 def is_sample_fact(name: str) -> bool:
     """Whether a name among the genes is a label or a clinical variable."""
     return name.startswith("_") or name in _SAMPLE_FACT
+
+
+def sample_facts(names: list[str]) -> set[str]:
+    return _SAMPLE_FACT.among(names).union(matching("^_", names))
 
 
 _FILE_SUFFIX = re.compile(

@@ -13,7 +13,7 @@ from panelplan.readers.table.numbers import Kind
 GENES_IN_ROWS, SAMPLES_IN_ROWS = ORIENTATIONS = ("genes-in-rows", "samples-in-rows")
 
 _GENE_ID = re.compile(
-    r"ENS[A-Z]*[GT]\d{6}.*|.*_[as]t|ILMN_\d+|A_\d\d_P\d+|[NX][MR]_\d+.*|FBgn\d+|AT\dG\d{5}"
+    r"ENS[A-Z]*[GT]\d{6}.*|.*_[as]t|ILMN_\d+|cg\d{8}|A_\d\d_P\d+|[NX][MR]_\d+.*|FBgn\d+|AT\dG\d{5}"
     r"|([a-z]{3}-)?(miR|let)-?\d.*|Hs\d{8}_\w\d|(gene|probe|feature|marker|protein|g)[ _.-]?\d+"
     r"|(RP[LS]|ZNF|SLC|CXC[LR]|CCL|COL|KRT|MMP|TMEM|FAM|CYP|CDK|LOC|IL|ABC[A-G])\d+[A-Z]?\d*"
     r"|ACTB|GAPDH|B2M|TP53|EGFR|ESR1|ERBB2|MYC|BRCA[12]|MKI67|PTEN|KRAS|TNF|VEGFA|A1BG|A2M",
@@ -35,7 +35,7 @@ def orient(table: Grid, sheet_columns: list[list[str]], reading: Reading) -> Gri
         if vote is None:
             raise AmbiguousInput(
                 f"Does each row of {table.source} ({table.cell(1, 0)}, ...) hold a gene or a "
-                "sample?",
+                "sample? If neither, it is no table of expression values.",
                 option="orientation",
                 choices=ORIENTATIONS,
             )

@@ -45,6 +45,8 @@ class Sheet:
 class Annotation:
     source: str
     table: pd.DataFrame
+    optional: bool = False  # was not given as one, so it need not name any gene
+    platform: str = ""  # GEO's accession, in a series that may have several
 
 
 @dataclass(eq=False)
@@ -64,6 +66,7 @@ class Reading:
 
     options: dict[str, str | None]
     use: frozenset[str] = frozenset()  # rows and columns that are not to be set aside
+    unwanted: frozenset[str] = frozenset()  # genes and samples that are to be
     decisions: dict[str, Decision] = field(default_factory=dict)
     aside: dict[tuple[str, Role | None], dict[str, None]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -91,7 +94,7 @@ class Reading:
 
     def note_names(self, what: str, names: Iterable[str]) -> None:
         if names := list(names):
-            self.note(name_list(what, names))
+            self.note(_name_list(what, names))
 
     def set_aside(
         self, reason: str, names: Iterable[str], could_be: Role | None = None
@@ -104,6 +107,17 @@ class Reading:
         if left_out:
             self.aside.setdefault((reason, could_be), {}).update(dict.fromkeys(left_out))
         return set(left_out)
+
+    def unwanted_among(self, names: Iterable[str]) -> set[str]:
+        return self.set_aside(
+            "Set aside on request", sorted(self.unwanted and self.unwanted.intersection(names))
+        )
+
+    def all_notes(self) -> tuple[str, ...]:
+        by_reason: dict[str, dict[str, None]] = {}
+        for (reason, _), names in self.aside.items():
+            by_reason.setdefault(reason, {}).update(names)
+        return (*self.notes, *(_name_list(why, list(names)) for why, names in by_reason.items()))
 
     def all_set_aside(self) -> tuple[SetAside, ...]:
         return tuple(SetAside(why, tuple(names), role) for (why, role), names in self.aside.items())
@@ -124,13 +138,17 @@ class Format:
     read_grid: GridReader | None = None  # given all the cells of a file or worksheet
     read_table: GridReader | None = None  # given the header row and the rows under it
     gives_sheets: bool = False  # is also tried on files given as the sheet or the annotation
+    # Whether a file, beside these others, is one that the format's program writes with its values.
+    is_side_file: Callable[[PurePosixPath, set[PurePosixPath]], bool] | None = None
+    # Settles, with the parts of all the files, what no one file can.
+    settle: Callable[[list[Part], Reading], list[Part]] | None = None
 
 
-def name_list(what: str, names: Sequence[str]) -> str:
+def _name_list(what: str, names: Sequence[str]) -> str:
     return f"{what} ({len(names):,}): {listed(names)}."
 
 
 def no_such(option: str, wanted: str | None, choices: Iterable[str]) -> InputError:
     choices = listed(choices, most=40)
     cure = f"Choose one of: {choices}." if choices else "These files offer none to choose from."
-    return InputError(f"'{wanted}' was not found for --{option.replace('_', '-')}. {cure}")
+    return InputError(f"'{wanted}' was not found as the {option.replace('_', ' ')}. {cure}")

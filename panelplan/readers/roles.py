@@ -56,12 +56,15 @@ def choose_label(facts: pd.DataFrame, reading: Reading) -> str | None:
         neutral,
     ):
         if candidates:
-            return candidates[0] if len(candidates) == 1 else None
+            # The matrix and the sheet may both hold the same column.
+            return candidates[-1] if len({tuple(facts[name]) for name in candidates}) == 1 else None
     return None
 
 
 def choose_patient(facts: pd.DataFrame, label: str | None, reading: Reading) -> str | None:
     """The column asked for, or the likely one that groups the samples most."""
+    if reading.options["patient"] == "":
+        return ""
     if reading.options["patient"] is not None:
         return _asked_for("patient", facts, reading)
     known = {name: known_patients(facts[name]) for name in facts if name in names.PATIENT}
@@ -75,6 +78,9 @@ def choose_patient(facts: pd.DataFrame, label: str | None, reading: Reading) -> 
         reading.note(
             f"By the column {patient}, {len(facts)} samples are of {sizes[patient]} patients."
         )
+    if patient:
+        unknown = facts.index[known[patient] == ""]
+        reading.note_names("Samples of unknown patients, each counted as a patient", unknown)
     return patient
 
 

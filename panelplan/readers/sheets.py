@@ -1,6 +1,7 @@
 """Join sample sheets and CLS labels to the samples."""
 
-from itertools import product
+import re
+from itertools import permutations, product
 
 import pandas as pd
 
@@ -13,6 +14,10 @@ from panelplan.readers.table.grid import unique_names
 from panelplan.wording import listed
 
 _LINKS = names.Vocabulary("title|sample id|file name")
+_RUN = names.Vocabulary(
+    r"(.* )?(lanes?|runs?|fastq\w*|fq\d?|files?|filename|path|flow ?cell|library|unit|bam|r[12]"
+    r"|read ?[12]|read group|experiment|technical \w+|tech rep)( .*)?"
+)
 
 
 def join_sheets(
@@ -31,7 +36,7 @@ def join_sheets(
             unfit.append(sheet)
     for sheet in unfit:
         if sheet.optional and not (required and len(unfit) == len(sheets)):
-            reading.note(f"{sheet.source} names none of the samples and was set aside.")
+            reading.set_aside("Set aside for naming none of the samples", [sheet.source])
         else:
             first = names.SAMPLE_NAME.find(sheet.table.columns) or 0
             raise InputError(
@@ -57,6 +62,8 @@ def join_classes(facts: pd.DataFrame, classes: Classes, reading: Reading) -> pd.
 def _by_sample(sheet: Sheet, samples: list[str], reading: Reading) -> pd.DataFrame | None:
     table = _with_ids_in_a_column(sheet.table, samples)
     matches = {name: match(samples, table[name].tolist()) for name in table}
+    if 2 * max(map(len, matches.values())) < len(samples):
+        table, matches = _with_id_of_two_columns(table, samples, matches)
     matches = {name: found for name, found in matches.items() if found}
     if not matches:
         return None
@@ -78,7 +85,7 @@ def _by_sample(sheet: Sheet, samples: list[str], reading: Reading) -> pd.DataFra
         f"Listed in {sheet.source} but not in the expression data",
         table[key][~table[key].isin([*matched.values(), ""])],
     )
-    rows = _rows_for(sheet.source, table, key, pd.Series(matched).reindex(samples))
+    rows = _rows_for(sheet.source, table, key, pd.Series(matched).reindex(samples), reading)
     is_redundant = key not in names.PATIENT and all(a == b for a, b in matched.items())
     return rows.drop(columns=key) if is_redundant else rows
 
@@ -94,6 +101,30 @@ def _with_ids_in_a_column(table: pd.DataFrame, samples: list[str]) -> pd.DataFra
         turned = list(zip(*rows, strict=True))
         return pd.DataFrame(turned[1:], columns=unique_names(turned[0]), dtype=str)
     return pd.DataFrame(rows, columns=unique_names([""] * len(header)), dtype=str)
+
+
+def _with_id_of_two_columns(
+    table: pd.DataFrame, samples: list[str], matches: dict[str, dict[str, str]]
+) -> tuple[pd.DataFrame, dict[str, dict[str, str]]]:
+    """The sheet with a column that joins two, such as chip and position, if that matches better."""
+
+    def bare(text: str) -> str:
+        return re.sub(r"[\W_]+", "", text.casefold())
+
+    every_id = " ".join(map(bare, samples))
+    pieces = [
+        name
+        for name, cells in table.items()
+        if any(cell and cell in every_id for cell in map(bare, cells.unique()[:200]))
+    ]
+    joined = {f"{a} + {b}": table[a] + "_" + table[b] for a, b in permutations(pieces[:12], 2)}
+    found = {name: match(samples, ids.tolist()) for name, ids in joined.items()}
+    best = max(found, key=lambda name: len(found[name]), default="")
+    if len(found.get(best, ())) <= max(1, *map(len, matches.values())):
+        return table, matches
+    # Two joins that fit equally, as chip + position and position + chip may, are asked about.
+    tied = {name: own for name, own in found.items() if len(own) == len(found[best])}
+    return table.assign(**{name: joined[name] for name in tied}), tied
 
 
 def _key_column(
@@ -146,7 +177,7 @@ def _by_patient_or_title(
         if is_better and not _lists_samples(table, key, facts):
             reading.note(f"{sheet.source} is joined by its column {key} to {link}.")
             reading.note_names(f"Samples not in {sheet.source}", facts.index[~found])
-            return _rows_for(sheet.source, table, key, ids.where(found)).drop(columns=key)
+            return _rows_for(sheet.source, table, key, ids.where(found), reading).drop(columns=key)
     return None
 
 
@@ -156,13 +187,39 @@ def _lists_samples(table: pd.DataFrame, key: str, facts: pd.DataFrame) -> bool:
     return any(2 * len(match(samples, list(table[n]))) > len(samples) for n in table if n != key)
 
 
-def _rows_for(source: str, table: pd.DataFrame, key: str, ids: pd.Series) -> pd.DataFrame:
+def _one_row_each(source: str, rows: pd.DataFrame, key: str, reading: Reading) -> pd.DataFrame:
+    """Rows for the lanes or runs of a sample become one, unless its class or patient differs."""
+    by_id = rows.groupby(key, sort=False)
+    n_values = rows.mask(rows == "").groupby(key).nunique()
+    differing = list(n_values.columns[n_values.max() > 1])
+    asked_for = [reading.chosen(option, differing) for option in ("label", "patient")]
+    vital = [
+        name
+        for j, name in enumerate(differing)
+        if j in asked_for or any(name in kind for kind in (names.CLASS, names.LABEL, names.PATIENT))
+    ]
+    if vital or (differing and _RUN.find(differing) is None):
+        columns = vital or differing
+        conflicts = n_values.index[n_values[columns].max(axis=1) > 1]
+        raise InputError(
+            f"{source} has differing rows for {listed(conflicts)}, in {listed(columns)}. "
+            "Keep one row for each, or correct them."
+        )
+    reading.note_names(
+        f"Rows of one sample in {source} were merged; they differ only in", differing
+    )
+    return by_id.agg(lambda cells: "; ".join(dict.fromkeys(filter(None, cells)))).reset_index()[
+        rows.columns
+    ]
+
+
+def _rows_for(
+    source: str, table: pd.DataFrame, key: str, ids: pd.Series, reading: Reading
+) -> pd.DataFrame:
     """The sheet's row for each of these IDs, and a blank row where the ID is NaN."""
     rows = table[table[key].isin(ids.dropna())].drop_duplicates()
-    if len(conflicts := rows[key][rows[key].duplicated()]):
-        raise InputError(
-            f"{source} has differing rows for {listed(conflicts)}. Keep one row for each."
-        )
+    if not rows[key].is_unique:
+        rows = _one_row_each(source, rows, key, reading)
     return rows.set_index(key, drop=False).reindex(ids).fillna("").set_axis(ids.index)
 
 

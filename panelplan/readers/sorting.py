@@ -1,16 +1,23 @@
 """Sort files into expression values, sample sheets and annotations, by what they hold."""
 
+import re
+from dataclasses import replace
+
 import pandas as pd
 
-from panelplan.errors import AmbiguousInput, InputError
+from panelplan.errors import InputError
 from panelplan.readers import limits, names
-from panelplan.readers.formats import Table, read_file
+from panelplan.readers.formats import Table, read_file, settle, which_worksheet, without_side_files
 from panelplan.readers.formats.wide_table import read_table
 from panelplan.readers.matrix import no_values
 from panelplan.readers.parts import Annotation, Classes, Matrix, Part, Reading, Sheet
 from panelplan.readers.table.files import File
 from panelplan.readers.table.numbers import holds_numbers
+from panelplan.readers.table.unsupported import NoTable
 from panelplan.wording import listed
+
+_NOT_DATA = re.compile(r"\.(db|pdf|png|jpe?g|docx?|html|json|log|ya?ml|md|sh|r|py)$", re.IGNORECASE)
+_WIDEST_RESULTS = 30  # a worksheet of more numbers a sample holds no laboratory results
 
 
 def read_parts(
@@ -19,14 +26,26 @@ def read_parts(
     """Every part of the files, at least one of them a Matrix."""
     parts = [part for file in sheet_files for part in _sheets(file, reading)]
     parts += [part for file in annotation_files for part in _annotations(file, reading)]
-    tables = []
-    for file in files:
-        contents = _one_worksheet(read_file(file, reading, expression=True), reading)
+    tables, unread = [], {}
+    for file in without_side_files(files, reading):
+        try:
+            if file.bundled and _NOT_DATA.search(file.name):
+                raise NoTable(f"{file.name} is no table. Give the expression values.")
+            contents = _one_worksheet(read_file(file, reading, expression=True), reading)
+        except NoTable as refusal:
+            if not file.bundled:
+                raise
+            unread[str(file.path)] = refusal
+            continue
         tables += [item for item in contents if isinstance(item, Table)]
         parts += [item for item in contents if not isinstance(item, Table)]
+    parts = settle(parts, reading)
 
     lead = next((part for part in parts if isinstance(part, Matrix)), None)
-    if lead is None and not tables:
+    if unread and lead is None and not any(map(_is_mostly_values, tables)):
+        raise unread[min(unread, key=lambda name: bool(_NOT_DATA.search(name)))]
+    reading.set_aside("Files passed over, as they are no tables that can be read", unread)
+    if lead is None and all(table.barred for table in tables):
         raise no_values(listed(file.name for file in files))
     if len(tables) > 1:
         tables.sort(key=_evidence_of_values, reverse=True)
@@ -34,12 +53,14 @@ def read_parts(
     sheets += [table.grid.frame() for table in tables[1:] if _looks_like_sheet(table)]
     id_columns = [ids for sheet in sheets for ids in _id_columns(sheet)]
     for table in tables:
-        if lead is None or _continues(lead, table):
+        if lead is None or (not table.barred and _continues(lead, table)):
             matrix = read_table(table.grid, table.path, table.titles, id_columns, reading)
+            reading.set_aside("Titles and comments, set aside", table.other_lines)
             parts.append(matrix)
             lead = lead or matrix
         elif _annotates(lead, table):
-            parts.append(Annotation(table.grid.source, table.grid.frame()))
+            optional = table.optional or _lists_genes(lead, table)
+            parts.append(Annotation(table.grid.source, table.grid.frame(), optional))
         elif _is_mostly_values(table) and (_is_about_genes(table) or min(table.grid.shape) > 200):
             raise InputError(
                 f"{table.grid.source} and {lead.source} share neither genes nor samples. "
@@ -65,9 +86,10 @@ def _sheets(file: File, reading: Reading) -> list[Part]:
 
 
 def _annotations(file: File, reading: Reading) -> list[Part]:
-    for item in read_file(file, reading, expression=False):
-        if isinstance(item, Annotation):
-            return [item]
+    contents = read_file(file, reading, expression=False)
+    if platforms := [item for item in contents if isinstance(item, Annotation)]:
+        return [replace(platform, optional=False) for platform in platforms]
+    for item in contents:
         if isinstance(item, Table):
             return [Annotation(item.grid.source, item.grid.frame())]
     raise InputError(f"{file.name} has no gene symbols. Give a table of gene IDs and symbols.")
@@ -76,26 +98,36 @@ def _annotations(file: File, reading: Reading) -> list[Part]:
 def _one_worksheet(contents: list[Part | Table], reading: Reading) -> list[Part | Table]:
     """A workbook's contents without the rival worksheets of values, such as raw and normalised."""
     tables = [item for item in contents if isinstance(item, Table) and item.worksheet]
-    if not tables or len(tables) < len(contents):
-        unused = [table for table in tables if not _looks_like_sheet(table)]
-        reading.note_names("Worksheets set aside", [table.worksheet for table in unused])
+    if not tables:
+        return contents
+    has_values = len(tables) < len(contents)
+    if has_values or any(table.barred for table in tables):
+        unused = [t for t in tables if (has_values or t.barred) and not _could_describe(t)]
+        reading.set_aside("Worksheets set aside", [table.worksheet for table in unused])
         return [item for item in contents if item not in unused]
-    worksheets = [table.worksheet for table in tables]
     rivals = [table for table in tables if _is_mostly_values(table)]
     if any(_is_about_genes(table) for table in rivals):  # the others may be laboratory results
-        rivals = [table for table in rivals if _is_about_genes(table) or not _has_facts(table)]
-    if (chosen := reading.chosen("worksheet", worksheets)) is not None:
-        rivals = [tables[chosen], *rivals]
-    elif len(rivals) > 1:
-        raise AmbiguousInput(
-            f"Which worksheet of {tables[0].path.name} holds the expression values?",
-            option="worksheet",
-            choices=[table.worksheet for table in rivals],
-        )
+        rivals = [table for table in rivals if not _could_describe(table)]
+    if len(rivals) > 1:
+        raise which_worksheet(tables[0].path.name, [table.worksheet for table in rivals])
     if not rivals:
         return contents
-    reading.decide("worksheet", rivals[0].worksheet, worksheets)
-    return [rivals[0], *(table for table in tables if table not in rivals)]
+    reading.decide("worksheet", rivals[0].worksheet, [table.worksheet for table in tables])
+    marked: list[Part | Table] = [replace(t, barred=t is not rivals[0]) for t in tables]
+    return _one_worksheet(marked, reading)
+
+
+def _could_describe(table: Table) -> bool:
+    """Whether a worksheet beside the values could be a sample sheet or an annotation."""
+    grid = table.grid
+    if _is_mostly_values(table):
+        return _has_facts(table) and not _is_about_genes(table) and grid.shape[1] <= _WIDEST_RESULTS
+    has_genes, has_samples = (
+        kind.find(grid.header) is not None for kind in (names.GENE_NAME, names.SAMPLE_NAME)
+    )
+    if has_genes and has_samples:  # a long table of measurements repeats its samples
+        return 2 * len(set(grid.column(names.SAMPLE_NAME.find(grid.header) or 0))) > grid.shape[0]
+    return min(grid.shape) > 1
 
 
 def _value_columns(table: Table) -> list[int]:
@@ -124,8 +156,9 @@ def _is_mostly_values(table: Table) -> bool:
     )
 
 
-def _evidence_of_values(table: Table) -> tuple[bool, bool, int]:
+def _evidence_of_values(table: Table) -> tuple[bool, bool, bool, int]:
     return (
+        not table.barred,
         _is_mostly_values(table),
         _is_about_genes(table),
         table.grid.shape[0] * len(_value_columns(table)),
@@ -148,7 +181,11 @@ def _looks_like_sheet(table: Table) -> bool:
 
 
 def _id_columns(sheet: pd.DataFrame) -> list[list[str]]:
-    distinct = [name for name in sheet if 2 * sheet[name].nunique() > len(sheet)]
+    distinct = [
+        name
+        for name in sheet
+        if name in names.SAMPLE_NAME or 2 * sheet[name].nunique() > len(sheet)
+    ]
     return [sheet[name].tolist() for name in distinct[:10] if len(sheet) < 10 * limits.MAX_SAMPLES]
 
 
@@ -174,6 +211,8 @@ def _continues(lead: Matrix, table: Table) -> bool:
 
 def _annotates(lead: Matrix, table: Table) -> bool:
     header = table.grid.header
-    if _looks_like_sheet(table):
-        return False
+    if _looks_like_sheet(table):  # a platform's table has columns such as "category" too
+        return not set(lead.facts.index).intersection(table.grid.column(0)) and (
+            names.SYMBOL.find(header) is not None and _lists_genes(lead, table)
+        )
     return names.SYMBOL.find(header[1:]) is not None or _lists_genes(lead, table)

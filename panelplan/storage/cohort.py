@@ -4,11 +4,12 @@ from typing import get_args
 
 import pandas as pd
 
-from panelplan.cohort import Cohort, Decision, Scale
+from panelplan.cohort import Cohort, Decision, Role, Scale, SetAside
 from panelplan.storage.archive import Document
 from panelplan.storage.section import Section
 
-ADDED_IN_VERSION_2: Document = {"references": []}  # with the value that an earlier file implies
+# With the values that an earlier file implies.
+ADDED_IN_VERSION_2: Document = {"references": [], "set_aside": {}}
 
 
 def store_cohort(cohort: Cohort) -> Document:
@@ -27,6 +28,10 @@ def store_cohort(cohort: Cohort) -> Document:
         },
         "notes": cohort.notes,
         "references": cohort.references,
+        "set_aside": {
+            str(i): {"reason": each.reason, "names": each.names, "could_be": each.could_be}
+            for i, each in enumerate(cohort.set_aside)
+        },
     }
 
 
@@ -43,14 +48,22 @@ def restore_cohort(stored: Section) -> Cohort:
         samples=pd.DataFrame(sheet, samples),
         scale=stored.choice("scale", get_args(Scale)),
         label=stored.choice("label_column", sheet),
-        patient=stored.choice("patient_column", sheet) if stored.has("patient_column") else None,
+        patient=stored.choice("patient_column", ["", *sheet])
+        if stored.has("patient_column")
+        else None,
         symbols=symbols,
         decisions=tuple(_decision(name, stored["decisions"][name]) for name in stored["decisions"]),
         notes=stored.values("notes", str),
         references=stored.values("references", str),
+        set_aside=tuple(_set_aside(stored["set_aside"][key]) for key in stored["set_aside"]),
     )
 
 
 def _decision(option: str, stored: Section) -> Decision:
     title, value = stored.value("title", str), stored.value("value", str)
     return Decision(option, title, value, stored.values("choices", str))
+
+
+def _set_aside(stored: Section) -> SetAside:
+    could_be = stored.choice("could_be", get_args(Role)) if stored.has("could_be") else None
+    return SetAside(stored.value("reason", str), stored.values("names", str), could_be)

@@ -135,7 +135,7 @@ def test_default_label(read, columns, label):
 def test_default_patient(read):
     files = matrix("A", "B", "C", "D"), "sample,patient,Donor ID\nA,yes,1\nB,no,1\nC,no,2\nD,no,3\n"
     assert read(*files).patient == "Donor ID"
-    assert read(*files, patient="").patient is None
+    assert read(*files, patient="").patient == ""
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from panelplan.errors import InputError
-from panelplan.readers.matrix import Layout, extract
+from panelplan.readers.matrix import ANNOTATION, Layout, extract
 from panelplan.readers.names import SYMBOL
 from panelplan.readers.parts import Classes, Format, Matrix, Reading
 from panelplan.readers.table.document import Document
@@ -30,7 +30,7 @@ def read_gct(grid: Grid, path: PurePosixPath, reading: Reading) -> Matrix | None
     _check_size(grid.source, "samples", n_samples, len(columns))
     header = grid.row(2)
     symbols = SYMBOL.find(header[: columns.start]) or _described_by_symbols(grid, rows, header)
-    reading.note_names("Set aside as annotation, not samples", header[1 : columns.start])
+    reading.set_aside(ANNOTATION, header[1 : columns.start])
     layout = Layout(rows, 0, columns, header[columns.start :], range(3, rows.start), 0, symbols)
     return extract(grid, layout, reading)
 
@@ -54,7 +54,7 @@ def read_res(grid: Grid, path: PurePosixPath, reading: Reading) -> Matrix | None
     rows = np.searchsorted(grid.rows, body.rows)
     _check_size(grid.source, "genes", int(grid.cell(stated[0], 0)), len(rows))
     columns = [j for j in range(2, grid.shape[1], 2) if grid.header[j]]
-    reading.note("Set aside as annotation, not samples: the descriptions and the calls.")
+    reading.set_aside(ANNOTATION, ["Description", "the call beside each value"])
     matrix = extract(grid, Layout(rows, 1, columns, [grid.header[j] for j in columns]), reading)
     matrix.from_array = True
     return matrix

@@ -2,46 +2,57 @@
 
 import io
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import PurePosixPath
 from typing import IO
 
 import pandas as pd
 
-from panelplan.errors import InputError
-from panelplan.readers.matrix import Layout, extract
+from panelplan.errors import AmbiguousInput, InputError
+from panelplan.readers.matrix import ANNOTATION, Layout, extract
 from panelplan.readers.names import SYMBOL
-from panelplan.readers.parts import Annotation, Format, Matrix, Part, Reading, Sheet
+from panelplan.readers.parts import Annotation, Format, Matrix, Part, Reading, Sheet, no_such
 from panelplan.readers.table.document import Document
 from panelplan.readers.table.grid import Grid, build_grid
 from panelplan.readers.table.text import chunks
+from panelplan.wording import counted, listed
 
-_SOFT_START = re.compile(r"\^(DATABASE|SERIES|DATASET|PLATFORM|SAMPLE|Annotation)\b")
+_SOFT_START = re.compile(r"\s*\^(DATABASE|SERIES|DATASET|PLATFORM|SAMPLE|Annotation)\b", re.I)
 
-Entries = list[tuple[str, str]]
-_SERIES_TYPES = ("!Series_type", "!Platform_technology", "!dataset_type")
-_ON_VALUES = (("#VALUE", "!dataset_value_type"), ("!Sample_data_processing",), _SERIES_TYPES)
+Entries = list[tuple[str, str]]  # keys are in lower case, as in the oldest files
+_SERIES_TYPES = ("!series_type", "!platform_technology", "!dataset_type")
+_ON_VALUES = (("#value", "!dataset_value_type"), ("!sample_data_processing",), _SERIES_TYPES)
 _KEPT_ENTRIES = ("title", "source_name_ch1", "source_name_ch2", "description", "platform_id")
+_BRACKETS = re.compile(r"\([^()]*\)|\[[^][]*\]")
 
 
 def _facts(entries: Entries) -> dict[str, str]:
     """One sample's facts. A characteristic goes by its own name, whatever its position."""
     facts: dict[str, list[str]] = defaultdict(list)
     for key, value in entries:
-        key = key.removeprefix("!Sample_")
+        key = key.removeprefix("!sample_")
         if key.startswith("characteristics") and value:
-            # Older records pack several into one line.
-            packed = re.split(r"[;,] ?(?=[^:;,]+: )", value) if ": " in value else [value]
-            for pair in packed:
-                name, colon, text = pair.partition(":")
-                name = name.strip() if colon else "characteristics"
-                channel = " (channel 2)" if key.endswith("ch2") else ""
-                facts[name + channel].append(text.strip() if colon else pair)
+            channel = " (channel 2)" if key.endswith("ch2") else ""
+            for name, text in _characteristics(value):
+                facts[name + channel].append(text)
         elif key in _KEPT_ENTRIES and key.removesuffix("_ch1") not in facts:
             facts[key.removesuffix("_ch1")].append(value)
     return {name: "; ".join(values) for name, values in facts.items()}
+
+
+def _characteristics(line: str) -> list[tuple[str, str]]:
+    """Each "name: value" of a line, for older records pack several. Brackets are never split."""
+    masked = _BRACKETS.sub(lambda found: "_" * len(found[0]), line)
+    colon = re.search(r":( |$)", masked) or re.search(":", masked)
+    if colon is None:
+        return [("characteristics", line)]
+    following = re.compile(r"[;,] ?(?=[^:;,]+: )").search(masked, colon.end())
+    end = following.start() if following else len(line)
+    pair = line[: colon.start()].strip(), line[colon.end() : end].strip()
+    return [pair, *(_characteristics(line[following.end() :]) if following else ())]
 
 
 def _fact_table(samples: dict[str, Entries]) -> pd.DataFrame:
@@ -61,7 +72,9 @@ def _describe(matrix: Matrix, samples: dict[str, Entries], series: Entries) -> M
         "\n".join(dict.fromkeys(value for key, value in entries if key in keys))
         for keys in _ON_VALUES
     ]
-    matrix.from_array = not any(("!Sample_type", "SRA") in entries for entries in own.values())
+    types = [value for key, value in series if key in _SERIES_TYPES]
+    is_sequenced = bool(types) and all("sequencing" in value for value in types)
+    matrix.from_array = not (is_sequenced or ("!sample_type", "SRA") in entries)
     return matrix
 
 
@@ -74,7 +87,9 @@ def read_series_matrix(grid: Grid, path: PurePosixPath, reading: Reading) -> Par
         return None
     keys = grid.column(0)
     ids = grid.row(keys.index("!Sample_geo_accession"))
-    described = [(key, grid.row(i)) for i, key in enumerate(keys) if key.startswith("!Sample_")]
+    described = [
+        (key.lower(), grid.row(i)) for i, key in enumerate(keys) if key.startswith("!Sample_")
+    ]
     samples = {
         sample: [(key, row[j]) for key, row in described]
         for j, sample in enumerate(ids)
@@ -91,7 +106,7 @@ def read_series_matrix(grid: Grid, path: PurePosixPath, reading: Reading) -> Par
     header = grid.row(top)
     columns = [j for j, sample in enumerate(header) if j and sample]
     layout = Layout(rows, 0, columns, [header[j] for j in columns])
-    series = [(key, grid.cell(i, 1)) for i, key in enumerate(keys[:top]) if key in _SERIES_TYPES]
+    series = [(key.lower(), grid.cell(i, 1)) for i, key in enumerate(keys[:top])]
     return _describe(extract(grid, layout, reading), samples, series)
 
 
@@ -118,6 +133,7 @@ def read_soft(document: Document, reading: Reading) -> list[Part]:
                 columns = [table.header.index("VALUE")]
                 layout = Layout(range(1, table.shape[0]), 0, columns, [entity.name])
                 matrices.append(extract(table, layout, reading))
+                reading.set_aside(ANNOTATION, [n for n in table.header[1:] if n != "VALUE"])
         elif entity.kind == "SUBSET":
             subset = defaultdict(str, entity.entries)
             fact = f"{subset['!subset_type']}: {subset['!subset_description']}"
@@ -129,8 +145,10 @@ def read_soft(document: Document, reading: Reading) -> list[Part]:
             symbols = SYMBOL.find(table.header)
             layout = Layout(range(1, table.shape[0]), 0, columns, ids, symbol_column=symbols)
             matrices.append(extract(table, layout, reading))
-        elif table and (symbols := SYMBOL.find(table.header)):
-            parts.append(Annotation(source, table.select(slice(None), [0, symbols]).frame()))
+            reading.set_aside(ANNOTATION, [n for n in table.header[1:] if n not in ids])
+        elif table and entity.kind != "SERIES":
+            platform = entity.name if entity.kind == "PLATFORM" else ""
+            parts.append(Annotation(source, table.frame(), optional=True, platform=platform))
     if samples and not matrices:
         parts.append(_as_sheet(source, samples))
     return [*parts, *(_describe(matrix, samples, series) for matrix in matrices)]
@@ -142,30 +160,68 @@ def _entities(document: Document) -> Iterator[_Entity]:
 
 
 def _parse_entities(source: str, stream: IO[str]) -> Iterator[_Entity]:
-    entity = _Entity("", "")
-    for line in stream:
-        key, _, value = (text.strip() for text in line.removeprefix("\ufeff").partition("="))
-        if key.startswith("^"):
-            yield entity
-            entity = _Entity(key[1:].upper(), value)
-        elif key.endswith("_table_begin"):
-            text = io.StringIO("".join(_table_lines(source, stream)))
+    """The oldest files do not mark where a table begins and ends."""
+    entity, is_open = _Entity("", ""), False
+    for is_table, lines in groupby(
+        filter(str.strip, stream),
+        lambda line: (
+            line[0] not in "^!#\ufeff" or (line[0] == "#" and "\t" in line and " = " not in line)
+        ),
+    ):
+        if is_table:
+            text = io.StringIO("".join(lines))
             entity.table = build_grid(source, chunks(source, text, "\t", quoted=False), "point")
-        elif key.startswith(("!", "#")):
-            entity.entries.append((key, value))
+            continue
+        for line in lines:
+            key, _, value = (text.strip() for text in line.removeprefix("\ufeff").partition("="))
+            if key.startswith("^"):
+                yield entity
+                entity = _Entity(key[1:].upper(), value)
+            elif key.endswith(("_table_begin", "_table_end")):
+                is_open = key.endswith("begin")
+            else:
+                entity.entries.append((key.lower(), value))
+    if is_open:
+        raise _cut_short(source)
     yield entity
 
 
-def _table_lines(source: str, lines: Iterable[str]) -> Iterator[str]:
-    for line in lines:
-        if line.startswith("!") and "_table_end" in line:
-            return
-        if line != "\n":
-            yield line
-    raise _cut_short(source)
+def choose_platform(parts: list[Part], reading: Reading) -> list[Part]:
+    """One platform's samples and annotation: another's row 1 is another gene."""
+    described = [p for p in parts if isinstance(p, Matrix) and "platform_id" in p.facts]
+    samples = Counter(name for matrix in described for name in matrix.facts["platform_id"] if name)
+    tables = [p.platform for p in parts if isinstance(p, Annotation) and p.platform]
+    platforms = list(samples or dict.fromkeys(tables))
+    if not platforms:
+        return parts
+    chosen = reading.chosen("platform", platforms) if reading.options["platform"] else 0
+    if chosen is None:
+        raise no_such("platform", reading.options["platform"], platforms)
+    if len(platforms) > 1:
+        if not reading.options["platform"]:
+            sizes = [f"{name} ({counted(n, 'sample')})" for name, n in samples.items()]
+            raise AmbiguousInput(
+                f"The files hold several platforms, {listed(sizes or platforms)}, whose values "
+                "cannot be compared. Which one is to be read?",
+                option="platform",
+                choices=platforms,
+            )
+        reading.decide("platform", platforms[chosen], platforms)
+    own = ("", platforms[chosen])
+    kept: list[Part] = []
+    for part in parts:
+        if isinstance(part, Matrix) and "platform_id" in part.facts:
+            is_own = part.facts["platform_id"].isin(own).to_numpy()
+            reading.set_aside("Samples of another platform, set aside", part.facts.index[~is_own])
+            if not is_own.all():
+                part = replace(part, values=part.values[:, is_own], facts=part.facts[is_own])
+            kept += [part] if is_own.any() else []
+        elif not isinstance(part, Annotation) or part.platform in own or own[1] not in tables:
+            kept.append(part)
+    return kept
 
 
 FORMATS = (
     Format(re.compile(r"!Series_title\t"), "\t", read_grid=read_series_matrix, gives_sheets=True),
-    Format(_SOFT_START, read_text=read_soft),
+    Format(_SOFT_START, read_text=read_soft, settle=choose_platform),
 )

@@ -1,47 +1,135 @@
 """Tables with one measurement a row."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import PurePosixPath
 
 import numpy as np
 import pandas as pd
 
+from panelplan.errors import AmbiguousInput
 from panelplan.readers import limits, names
-from panelplan.readers.matrix import checked_numbers, no_values
+from panelplan.readers.matrix import ANNOTATION, checked_numbers, no_values
 from panelplan.readers.parts import Matrix, Reading
 from panelplan.readers.table.grid import Grid, unique_names
 from panelplan.readers.table.header import words_around
-from panelplan.readers.table.numbers import Kind
+from panelplan.readers.table.numbers import Kind, holds_numbers
+from panelplan.wording import listed
 
 _SEARCHED_ROWS = 100
+_REPLICATE = names.Vocabulary(r"(.* )?(rep(licate)?s?|lane|run|well|spot|injection|scan)( .*)?")
 
 
 def read_long_table(grid: Grid, path: PurePosixPath, reading: Reading) -> Matrix | None:
-    table = find_records(grid, _is_header)
-    if table is None:
+    table = find_records(grid, _names_all) or find_records(grid, partial(_names_genes, reading))
+    if table is None or table.shape[0] < 3:
         return None
     header = unique_names(table.header)
-    value = min((n for n in header if n in names.MEASURE), key=lambda n: " " in names.words(n))
-    records = table.frame()
-    sample = sample_column(header, reading)
-    if records[sample].is_unique:
-        return None  # a sample sheet
-    records = records[~records[sample].isin(["", sample])]
     choices = [name for known in names.GENE_COLUMNS for name in header if name in known]
-    gene = choices[reading.chosen("gene_column", choices) or 0]
-    reading.decide("gene_column", gene, choices)
+    chosen = reading.chosen("gene_column", header)
+    gene = choices[0] if chosen is None else header[chosen]
+    if (value := _value_column(table, header, gene, reading)) is None:
+        return None
+    if (
+        not _names_all(header)
+        and 2 * len(set(table.column(header.index(gene)))) > table.shape[0] + 1
+    ):
+        return None
+    records = table.frame()
+    if (sample := _find_sample_column(table.source, records, gene, value, reading)) is None:
+        return None
+    reading.decide("gene_column", gene, dict.fromkeys([*choices, gene]))
+    records = records[records[sample] != sample]  # the header, repeated
+    unnamed = (records[sample] == "") | (records[gene] == "")
+    places = [f"row {row + 1}" for row in table.rows[records.index[unnamed] + 1]]
+    reading.set_aside("Set aside for naming no sample or no gene", places)
+    records = _with_distinct_samples(records[~unnamed], gene, sample, value, reading)
     values = record_values(table, records, gene, sample, value, reading, is_ct=False)
     matrix = to_matrix(table.source, values, records.drop(columns=[gene, value]), sample, reading)
+    others = [name for name in header if name not in (gene, sample, value, *matrix.facts)]
+    reading.set_aside(ANNOTATION, others)
     matrix.descriptions = [value, words_around(grid, table), path.stem]
+    if symbol := next((name for name in others if name in names.SYMBOL), None):
+        matrix.symbols = dict(zip(records[gene], records[symbol], strict=True))
     return matrix
 
 
-def _is_header(cells: list[str]) -> bool:
-    return (
-        any(name in names.SAMPLE_NAME or name in names.PATIENT for name in cells)
-        and any(name in names.GENE_NAME for name in cells)
-        and any(name in names.MEASURE for name in cells)
+def _names_all(cells: list[str]) -> bool:
+    return all(kind.find(cells) is not None for kind in (names.GENE_NAME, names.MEASURE)) and any(
+        name in names.SAMPLE_NAME or name in names.PATIENT for name in cells
     )
+
+
+def _names_genes(reading: Reading, cells: list[str]) -> bool:
+    return names.GENE_NAME.find(cells) is not None or (
+        reading.chosen("gene_column", cells) is not None
+    )
+
+
+def _value_column(table: Grid, header: list[str], gene: str, reading: Reading) -> str | None:
+    """The column named as a measure, or else the only one of numbers."""
+    is_numeric = holds_numbers(table.kinds[1:1000])
+    sample = reading.chosen("sample_column", header)
+    numeric = [
+        name for j, name in enumerate(header) if is_numeric[j] and j != sample and name != gene
+    ]
+    if measures := [name for name in header if name in names.MEASURE]:
+        return min(measures, key=lambda name: " " in names.words(name))
+    unexplained = [
+        name
+        for name in numeric
+        if not (names.is_sample_fact(name) or name in names.ID_NAME or name in names.GENE_FACT)
+    ]
+    return unexplained[0] if len(unexplained) == 1 else None
+
+
+def _find_sample_column(
+    source: str, records: pd.DataFrame, gene: str, value: str, reading: Reading
+) -> str | None:
+    """None for a table that is not long, such as a sample sheet or one sample's genes."""
+    header = list(records)
+    crossed = [name for name in header if name != value and _crosses(records, name, gene)]
+    named = [name for name in header if name in names.SAMPLE_NAME or name in names.PATIENT]
+    if named or reading.chosen("sample_column", header) is not None:
+        sample = sample_column(header, reading)
+        is_long = sample in crossed or (value in names.MEASURE and not records[sample].is_unique)
+        return sample if is_long else None
+    if not crossed:
+        return None
+    raise AmbiguousInput(
+        f"{source} has one measurement a row. Which column names the sample?",
+        option="sample_column",
+        choices=crossed,
+    )
+
+
+def _crosses(records: pd.DataFrame, column: str, gene: str) -> bool:
+    """Whether nearly every gene comes with each of the column's several values."""
+    n_levels, n_genes = records[column].nunique(), records[gene].nunique()
+    n_pairs = len(records[[column, gene]].drop_duplicates()) if column != gene else 0
+    return min(n_levels, n_genes) > 1 and n_pairs >= 0.8 * n_levels * n_genes
+
+
+def _with_distinct_samples(
+    records: pd.DataFrame, gene: str, sample: str, value: str, reading: Reading
+) -> pd.DataFrame:
+    """A patient's tissues or visits are samples of their own, and not replicates to average."""
+    n_pairs = len(records[[gene, sample]].drop_duplicates())
+    parts = [
+        name
+        for name in (records if n_pairs < len(records) else ())
+        if name not in (gene, sample, value)
+        and name not in _REPLICATE
+        and _crosses(records, name, gene)
+        and len(records[[gene, sample, name]].drop_duplicates()) > n_pairs
+    ]
+    if not parts:
+        return records
+    reading.note(f"Samples are told apart by {listed([sample, *parts])}.")
+    ids = records[sample].str.cat([records[name] for name in parts], sep="_")
+    patient = "patient ID" if sample == "patient" else "patient"
+    has_patients = any(name in names.PATIENT and name != sample for name in records)
+    return records.assign(**{sample: ids}, **({} if has_patients else {patient: records[sample]}))
 
 
 def find_records(grid: Grid, is_header: Callable[[list[str]], bool]) -> Grid | None:

@@ -1,6 +1,7 @@
 """NanoString RCC files and the exports of nSolver and the RCC Collector."""
 
 import re
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -9,31 +10,54 @@ import pandas as pd
 from panelplan.errors import InputError
 from panelplan.readers.matrix import Layout, extract
 from panelplan.readers.names import Vocabulary, sample_of_file, words
-from panelplan.readers.parts import Format, Matrix, Reading
+from panelplan.readers.parts import Annotation, Format, Matrix, Part, Reading
 from panelplan.readers.table.grid import Grid
 from panelplan.readers.table.numbers import Kind
 
 _CODE_CLASS = Vocabulary(r"code ?class|class name|probe class")
-_GENE_CLASS = Vocabulary(r"endogenous\d?|housekeeping|invariant")
+_REFERENCE = r"house ?keep(ing|er)( genes?)?\d?|invariant|reference( genes?)?"
+_REFERENCE_CLASS = Vocabulary(_REFERENCE)
+_GENE_CLASS = Vocabulary(rf"endogenous\d?|{_REFERENCE}")
 _RUN_FACTS = {"Date": "Run date", "CartridgeID": "Cartridge", "ScannerID": "Scanner"}
 
 
-def control_rows(grid: Grid, ids: list[str], reading: Reading) -> set[int]:
-    """The rows that a table's code class column, if it has one, says are no genes."""
-    column = _CODE_CLASS.find(grid.header)
-    if column is None:
-        return set()
-    classes = grid.column(column)
-    if _GENE_CLASS.find(classes) is None:
-        return set()
-    rows = range(1, len(classes))
-    return set(rows) - set(_gene_rows(rows, classes, ids, reading))
+def code_classes(grid: Grid, columns: Iterable[int]) -> list[str] | None:
+    """Of these columns, the one that gives the probes' classes, whatever it is called."""
+    for j in columns:
+        is_named = grid.header[j] in _CODE_CLASS
+        top = grid.select(slice(1, None if is_named else 50)).column(j)
+        if any(name in _GENE_CLASS and (is_named or name.startswith("Endo")) for name in set(top)):
+            return grid.column(j)
+    return None
 
 
-def _gene_rows(rows: range, classes: list[str], ids: list[str], reading: Reading) -> list[int]:
-    others = [ids[i] for i in rows if classes[i] and classes[i] not in _GENE_CLASS]
-    reading.note_names("Set aside as NanoString control, protein or variant probes", others)
-    return [i for i in rows if classes[i] in _GENE_CLASS]
+def gene_probes(
+    rows: Iterable[int], classes: list[str], ids: list[str], reading: Reading
+) -> list[int]:
+    """The rows that are not of a class of controls."""
+    others = {name for name in set(classes) if name and name not in _GENE_CLASS}
+    rows = [i for i in rows if classes[i] or ids[i]]
+    aside = reading.set_aside(
+        "Set aside as NanoString control, protein or variant probes",
+        [ids[i] for i in rows if classes[i] in others],
+        could_be="gene",
+    )
+    return [i for i in rows if classes[i] not in others or ids[i] not in aside]
+
+
+def housekeeping(classes: Iterable[str], ids: Iterable[str]) -> list[str]:
+    return [gene for name, gene in zip(classes, ids, strict=True) if name in _REFERENCE_CLASS]
+
+
+def declare_references(parts: list[Part], reading: Reading) -> list[Part]:
+    """A platform's table or a code set's file may give the classes that the values lack."""
+    for table in (part.table for part in parts if isinstance(part, Annotation)):
+        if (column := _CODE_CLASS.find(table.columns)) is None:
+            continue
+        for matrix in (part for part in parts if isinstance(part, Matrix)):
+            key = max(table, key=lambda name: table[name].isin(matrix.genes).sum())
+            matrix.references += housekeeping(table.iloc[:, column], table[key])
+    return parts
 
 
 def read_rcc(grid: Grid, path: PurePosixPath, reading: Reading) -> Matrix | None:
@@ -48,12 +72,13 @@ def read_rcc(grid: Grid, path: PurePosixPath, reading: Reading) -> Matrix | None
         )
     start, end = tags.index("<Code_Summary>"), tags.index("</Code_Summary>")
     entries = grid.column(1)
-    rows = _gene_rows(range(start + 2, end), tags, entries, reading)
+    rows = gene_probes(range(start + 2, end), tags, entries, reading)
     matrix = extract(grid, Layout(rows, 1, [3], [sample_of_file(path)]), reading)
     facts = {"ID": "Sample ID", **_RUN_FACTS}
     found = {name: entries[tags.index(tag)] for tag, name in facts.items() if tag in tags}
     matrix.facts = pd.DataFrame(found, index=matrix.facts.index, dtype=str)
     matrix.scale = matrix.scale or "counts"
+    matrix.references = housekeeping(tags, entries)
     return matrix
 
 
@@ -76,11 +101,13 @@ def read_collection(grid: Grid, path: PurePosixPath, reading: Reading) -> Matrix
         for i in range(first)
         if i != id_row and classes[i] not in _CODE_CLASS and any(lanes.row(i))
     ]
-    rows = _gene_rows(range(first, len(ids)), classes, ids, reading)
-    return extract(grid, Layout(rows, 1, columns, lanes.row(id_row), facts), reading)
+    rows = gene_probes(range(first, len(ids)), classes, ids, reading)
+    matrix = extract(grid, Layout(rows, 1, columns, lanes.row(id_row), facts), reading)
+    matrix.references = housekeeping(classes, ids)
+    return matrix
 
 
 FORMATS = (
     Format(re.compile("<Header>"), ",", read_grid=read_rcc),
-    Format(read_grid=read_collection),
+    Format(read_grid=read_collection, settle=declare_references),
 )

@@ -1,30 +1,20 @@
 """Which rows and columns of a table with genes in rows hold values, IDs and facts."""
 
 import re
+from itertools import takewhile
 
 import numpy as np
 
 from panelplan.errors import InputError
 from panelplan.readers import names
-from panelplan.readers.formats.nanostring import control_rows
 from panelplan.readers.parts import Reading
 from panelplan.readers.table.grid import Grid, unique_names
 from panelplan.readers.table.numbers import MISSPELLED_NUMBER, Kind, holds_numbers
 
 _CODES = ({0, 1}, {1, 2}, {-1, 1}, {0, 1, 2})
-# The preferred measure first. It is written after the sample's name or before it.
-_MEASURES = tuple(
-    re.compile(rf"(.+?)[ ._:-]+(?:{measure})|(?:{measure})[ ._:-]+(.+)", re.IGNORECASE)
-    for measure in (
-        r"AVG[_ .]Signal",
-        r"(?:(?:mas5|rma|plier)[\w-]*?-)?Signal",
-        r"LFQ[ .]intensity",
-        r"(?:raw[_ .]|read[_ .]?|expected_)?counts?",
-        r"TPM",
-        r"[FR]PKM",
-    )
-)
-_SAMPLE_FILE = re.compile(r"\.(cel|chp|rcc|bam)(\.gz)?$", re.IGNORECASE)
+_ID_SHAPE = re.compile(r"\d|^[A-Z-]+$")
+# A unit in brackets, or several words of which one is in lower case and none is a number.
+_WORDED = re.compile(r"[(\[](%|[a-zµμ]{1,4}([/ ]\w{1,3})?)[)\]]$|^(?=.*[ _.])(?=.*[a-z]{4})\D+$")
 
 
 def find_columns(grid: Grid, listed_samples: set[str], reading: Reading) -> tuple[np.ndarray, int]:
@@ -35,14 +25,18 @@ def find_columns(grid: Grid, listed_samples: set[str], reading: Reading) -> tupl
     known = [names.SUMMARY] if grid.transposed else [names.GENE_FACT, names.ID_NAME]
     if {"logFC", "t", "B"} <= set(header):  # limma's statistics; elsewhere B is a sample
         is_value &= ~np.isin(header, ["t", "B"])
-    is_value &= [
-        name in listed_samples or not any(name in kind for kind in known) for name in header
+    labels = unique_names(header)
+    is_asked_for = [
+        name in listed_samples or label in reading.use
+        for name, label in zip(header, labels, strict=True)
     ]
+    is_value &= is_asked_for | np.array(
+        [not any(name in kind for kind in known) for name in header]
+    )
     if grid.transposed:
         is_value[0] = False
         return np.flatnonzero(is_value), 0
     is_value[0] &= first_column_is_values(grid)
-    labels = unique_names(header)
     if (chosen := reading.chosen("gene_column", labels)) is not None:
         is_value[chosen] = False
     candidates = [int(j) for j in np.flatnonzero(~is_value)]
@@ -91,19 +85,6 @@ def _gene_column_rank(grid: Grid, j: int) -> float:
     return next(ranks, unknown) + 10 * (filled < 0.5)
 
 
-def choose_measure(columns: list[str]) -> dict[int, str]:
-    """The columns that hold the samples' values, each with its sample's name."""
-    for measure in _MEASURES:
-        matches = {j: measure.fullmatch(name) for j, name in enumerate(columns)}
-        chosen = {j: found[1] or found[2] for j, found in matches.items() if found}
-        others = [name for j, name in enumerate(columns) if j not in chosen]
-        repeats = sum(any(sample in name for sample in chosen.values()) for name in others)
-        if chosen and (not others or repeats >= len(chosen)):
-            return chosen
-    files = {j: name for j, name in enumerate(columns) if _SAMPLE_FILE.search(name)}
-    return files if 2 * len(files) > len(columns) else dict(enumerate(columns))
-
-
 def find_rows(
     grid: Grid, columns: np.ndarray, gene_column: int, reading: Reading
 ) -> tuple[list[int], list[int]]:
@@ -112,26 +93,50 @@ def find_rows(
     has_numbers = holds_numbers(block.kinds.T)
     highest = block.kinds.max(axis=1, initial=Kind.ABSENT)
     ids = grid.column(gene_column)
-    asked_for = {reading.chosen(option, ids) for option in ("label", "patient", "sample_column")}
+    options = ("label", "patient", "sample_column")
+    asked_for = [i for option in options if (i := reading.chosen(option, ids)) is not None]
     coded = _coded_rows(block)
     has_header = not (grid.transposed and first_column_is_values(grid.T))
-    skipped = control_rows(grid, ids, reading) | ({0} if has_header else set())
-    genes, facts, empty = [], [], []
-    for i, name in enumerate(ids):
-        if i in skipped:
-            continue
-        is_fact = names.is_sample_fact(name) or (grid.transposed and name in names.ID_NAME)
-        if i in asked_for or i in coded or (is_fact and name not in names.SUMMARY):
+    named_as_facts = names.sample_facts(ids) | _worded_ends(ids)
+    if grid.transposed:
+        named_as_facts |= names.ID_NAME.among(ids)
+    is_fact = np.array([name in named_as_facts and name not in names.SUMMARY for name in ids])
+    is_fact[list(coded)] = True
+    if reading.use:
+        is_fact &= [name not in reading.use for name in ids]
+    is_fact[list(asked_for)] = True
+    is_gene = has_numbers & ~is_fact
+    is_gene[0] &= not has_header
+    genes, facts, empty = np.flatnonzero(is_gene).tolist(), [], []
+    for i in np.flatnonzero(~is_gene)[int(has_header) :].tolist():
+        name = ids[i]
+        if is_fact[i]:
             facts.append(i)
-        elif has_numbers[i] or _is_unmeasured_gene(name, highest[i]):
+        elif _is_unmeasured_gene(name, highest[i]):
             genes.append(i)
         elif highest[i] == Kind.TEXT:
             misspelled = all(MISSPELLED_NUMBER.fullmatch(cell) for cell in block.row(i))
             (genes if misspelled else facts).append(i)
         else:
             empty.append(name)
-    reading.note_names("Set aside for having no values", empty)
-    return genes, [0, *facts] if has_header else facts
+    reading.set_aside("Set aside for having no values", empty)
+    return sorted(genes), [0, *facts] if has_header else facts
+
+
+def _worded_ends(ids: list[str]) -> set[str]:
+    """Names such as "RNA amount (ng)" before or after a run of IDs that are never worded so."""
+    if len(ids) < 20 or 10 * sum(map(_is_worded, ids[:: len(ids) // 200 + 1])) > min(len(ids), 200):
+        return set()
+
+    def is_outer(name: str) -> bool:
+        return _is_worded(name) or names.is_sample_fact(name) or not _ID_SHAPE.search(name)
+
+    ends = [*takewhile(is_outer, ids[1:]), *takewhile(is_outer, reversed(ids))]
+    return set(filter(_is_worded, ends)) if 2 * len(ends) < len(ids) else set()
+
+
+def _is_worded(name: str) -> bool:
+    return _WORDED.search(name) is not None
 
 
 def _is_unmeasured_gene(name: str, highest_kind: np.uint8) -> bool:

@@ -1,27 +1,34 @@
 """The layout of a table that no format describes: which rows and columns hold what."""
 
 import re
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 import numpy as np
 
-from panelplan.errors import InputError
+from panelplan.errors import AmbiguousInput, InputError
+from panelplan.genes import is_symbol
 from panelplan.readers import names
+from panelplan.readers.formats.nanostring import code_classes, gene_probes, housekeeping
 from panelplan.readers.formats.wide_layout import (
-    choose_measure,
     could_be_ids,
     find_columns,
     find_rows,
     find_sample_ids,
 )
-from panelplan.readers.matrix import Layout, extract, no_values
-from panelplan.readers.orientation import orient
+from panelplan.readers.formats.wide_samples import choose_samples
+from panelplan.readers.matrix import ANNOTATION, Layout, extract, no_values
+from panelplan.readers.orientation import ORIENTATIONS, orient
 from panelplan.readers.parts import Matrix, Reading
 from panelplan.readers.qpcr_units import split_unit
-from panelplan.readers.table.grid import Grid
+from panelplan.readers.table.grid import Grid, unique_names
 from panelplan.readers.table.numbers import Kind, holds_numbers
+from panelplan.wording import counted, listed
 
 _GENE_SHAPE = re.compile(r"[A-Z][A-Za-z-]{0,6}|\S*\d\S*")
+_GENE_ID = re.compile(r"[A-Z-]+|\S*\d\S*( \(\S+\))?|(?i:gene|probe|marker|protein)[ _]?\w{1,3}")
+_FEW_GENES = 20
+_FACTS = "Kept as facts about the samples, not genes"
 
 
 def read_table(
@@ -47,24 +54,78 @@ def read_table(
         raise no_values(table.source)
     if len(ids) == 1 and (ids[0] in names.MEASURE or ids[0] in names.CT):
         titles, ids = [ids[0], *titles], [names.sample_of_file(path)]
-    measured = choose_measure(ids)
-    columns = columns[list(measured)]
-    aside = np.setdiff1d(np.arange(grid.shape[1]), [gene_column, *columns])
-    reading.note_names("Set aside as annotation, not samples", [grid.header[j] for j in aside])
-
-    symbol = names.SYMBOL.find(grid.header[j] for j in aside)
-    symbol_column = None if symbol is None else aside[symbol]
-    sample_ids = list(measured.values())
-    bare_genes, units = split_unit(grid.select(gene_rows).column(gene_column))
-    titles = [*units, *titles]
-    layout = Layout(
-        gene_rows, gene_column, columns, sample_ids, fact_rows, gene_column, symbol_column, titles
+    samples = choose_samples(grid.select(gene_rows, columns), ids, sheet_columns, reading)
+    unwanted = reading.unwanted_among(samples.values())
+    positions = columns[list(samples)]
+    aside = _set_columns_aside(
+        grid, gene_column, dict(zip(columns, ids, strict=True)), positions, reading
     )
-    matrix = extract(grid, layout, reading)
-    matrix.genes = bare_genes
+    samples = {
+        j: name for j, name in zip(positions, samples.values(), strict=True) if name not in unwanted
+    }
+
+    names_down = grid.column(gene_column)
+    if classes := code_classes(grid, aside):
+        gene_rows = gene_probes(gene_rows, classes, names_down, reading)
+    if unwanted := reading.unwanted_among(names_down):
+        gene_rows = [i for i in gene_rows if names_down[i] not in unwanted]
+    symbol = names.SYMBOL.find(grid.header[j] for j in aside)
+    layout = Layout(
+        gene_rows,
+        gene_column,
+        list(samples),
+        list(samples.values()),
+        fact_rows,
+        fact_column=gene_column,
+        symbol_column=None if symbol is None else aside[symbol],
+    )
+    headings = [names_down[i] for i in gene_rows]
+    bare_genes, units = split_unit(headings)
+    _ask_if_odd(grid, bare_genes, reading)
+    matrix = extract(grid, replace(layout, descriptions=[*units, *titles]), reading)
+    matrix.genes = bare_genes if units else matrix.genes
+    matrix.references = housekeeping(classes, names_down) if classes else []
     matrix.from_array = any(re.search(r"(?i)\.cel\b|\.chp\b|signal", name) for name in ids)
-    reading.note_names("Kept as facts about the samples, not genes", matrix.facts.columns)
+    is_numeric = holds_numbers(grid.select(fact_rows, list(samples)).kinds.T)
+    for i, name, numeric in zip(fact_rows, matrix.facts, is_numeric, strict=True):
+        could_be_gene = numeric and i > 0 and name == names_down[i] and name not in reading.use
+        reading.set_aside(_FACTS, [name], "gene" if could_be_gene else None)
     return matrix
+
+
+def _set_columns_aside(
+    grid: Grid, gene_column: int, ids: dict[int, str], samples: np.ndarray, reading: Reading
+) -> list[int]:
+    """The columns that are neither the gene IDs nor samples. `ids` names those of numbers."""
+    aside = np.setdiff1d(np.arange(grid.shape[1]), [gene_column, *samples]).tolist()
+    labels = unique_names(grid.header)
+    for j, numeric in zip(
+        aside, holds_numbers(grid.select(slice(1, None), aside).kinds), strict=True
+    ):
+        name = ids.get(j) or labels[j]
+        is_usable = numeric and name in (ids.get(j), grid.header[j])
+        reading.set_aside(ANNOTATION, [name], "sample" if is_usable else None)
+    return aside
+
+
+def _ask_if_odd(grid: Grid, genes: list[str], reading: Reading) -> None:
+    """A report or a sheet of results has rows of numbers too."""
+    if reading.options["orientation"] or len(genes) > _FEW_GENES:
+        return
+    odd = [
+        name
+        for name in genes
+        if any(name in kind for kind in (names.MEASURE, names.CT, names.ID_NAME, names.GENE_FACT))
+        or not (_GENE_ID.fullmatch(name) or is_symbol(name.upper()) or name in reading.use)
+    ]
+    if 2 * len(odd) > len(genes):
+        raise AmbiguousInput(
+            f"{grid.source} would give only {counted(len(genes), 'gene')}, with names such as "
+            f"{listed(odd, 5)}, so it may not be a table of expression values. If it is, does "
+            "each row hold a gene or a sample?",
+            option="orientation",
+            choices=ORIENTATIONS,
+        )
 
 
 def _are_named_like_genes(grid: Grid, rows: list[int], gene_column: int) -> bool:

@@ -90,3 +90,12 @@ def words_around(grid: Grid, table: Grid) -> str:
     rows = np.flatnonzero(is_outside)[:_MOST_TITLES]
     cells = [cell for i in rows for cell in grid.select([i], slice(30)).row(0)]
     return "\n".join(cell for cell in (*cells, table.cell(0, 0)) if cell)
+
+
+def lines_outside(grid: Grid, table: Grid) -> list[str]:
+    """The first text in each row of a grid that is neither empty nor part of its table."""
+    outside = grid.select(np.flatnonzero(~np.isin(grid.rows, table.rows)))
+    filled = outside.kinds > Kind.BLANK
+    rows = np.flatnonzero(filled.any(axis=1))
+    texts = grid.cells.text(outside.rows[rows], outside.columns[filled[rows].argmax(axis=1)])
+    return [text[:200] for text in texts]

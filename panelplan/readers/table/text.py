@@ -15,6 +15,7 @@ import pyarrow.csv
 
 from panelplan.errors import InputError
 from panelplan.readers.table.files import File, count_byte
+from panelplan.readers.table.unsupported import NoTable
 
 _CHUNK_CHARACTERS = 2**22
 # A table has few letters to judge by. A weaker guess is often wrong, unless it is the usual one.
@@ -95,9 +96,12 @@ def text_encoding(file: File) -> str:
         data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data), prefer_superset=True
     )
     encoding = guess["encoding"]
-    if not encoding or (guess["confidence"] < _TRUSTED_CONFIDENCE and encoding != _USUAL_ENCODING):
+    if encoding is None:
+        raise NoTable(f"{file.name} is no table. Give a text or Excel file of genes by samples.")
+    if guess["confidence"] < _TRUSTED_CONFIDENCE and encoding != _USUAL_ENCODING:
         raise InputError(
-            f"{file.name} is no table, or its text encoding cannot be told. Save it as CSV UTF-8."
+            f"{file.name} is not UTF-8, and its accents or other letters could be read in several "
+            "ways. Save it as UTF-8 (in Excel, as CSV UTF-8 or as a workbook)."
         )
     return encoding
 

@@ -56,8 +56,12 @@ _SIGNATURES = (
 )
 
 
+class NoTable(InputError):
+    """A file of another kind, which an archive may hold beside its tables."""
+
+
 def refusal(source: str, kind: str, cure: str) -> InputError:
-    return InputError(f"{source} is {kind}, which is not read. {cure}, and give that instead.")
+    return NoTable(f"{source} is {kind}, which is not read. {cure}, and give that instead.")
 
 
 def refuse_by_signature(source: str, head: bytes) -> None:
