@@ -23,12 +23,15 @@ if page.draft is None:
 setup = page.draft
 with st.container(), st.spinner("Reading and checking the data…"):
     is_read = isinstance(setup.reading.outcome, Cohort)
-    outcome = setup.outcome if is_read else None
+    question = setup.cohort.lone_sample_question if is_read else None
+    outcome = setup.outcome if is_read and not question else None
 if isinstance(outcome, Ready):
     page.put_in_use(outcome)
 
 reading_step(page, setup.reading)
-if is_read:
+if question:
+    st.warning(plain(question))
+elif is_read:
     groups_step(page, setup)
 # One container whatever it holds, so that the settings below it stay open.
 with st.container():

@@ -60,6 +60,17 @@ class Cohort:
         return self.samples[self.label]
 
     @property
+    def lone_sample_question(self) -> str | None:
+        """One sample can be classified, but as a pilot it is a file that is missing or misread."""
+        if len(self.values) > 1:
+            return None
+        return (
+            f"Only one sample was read, {self.values.index[0]}. Does each sample have a file of "
+            "its own? Then give all the files together. If this file holds several samples, "
+            "check which column names them and whether genes are in rows."
+        )
+
+    @property
     def control_probes(self) -> pd.Index:
         """Affymetrix's control probes, which are read like genes but are never markers."""
         return self.values.columns[self.values.columns.str.upper().str.startswith("AFFX")]

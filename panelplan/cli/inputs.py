@@ -16,7 +16,18 @@ if TYPE_CHECKING:
     from panelplan.preprocessing import Recipe
     from panelplan.storage import SavedStudy
 
-SETTLING = ("orientation", "scale", "decimal", "gene_column", "sample_column", "worksheet")
+SETTLING = (
+    "orientation",
+    "scale",
+    "decimal",
+    "gene_column",
+    "sample_column",
+    "worksheet",
+    "platform",
+    "strand",
+    "use",
+    "set_aside",
+)
 _READING = ("samples", "annotation", *SETTLING)
 
 
@@ -40,11 +51,31 @@ class Inputs:
     annotation: Annotated[Path | None, option("Table of gene symbols.", "FILE")] = None
     example: Annotated[bool, typer.Option("--example", help="Use the built-in example.")] = False
     orientation: Annotated[str | None, option("genes-in-rows or samples-in-rows.", "NAME")] = None
-    scale: Annotated[str | None, option("log, linear, counts or ct.", "NAME")] = None
+    scale: Annotated[
+        str | None,
+        option("log, linear, counts, ct, delta-ct, minus-delta-ct or fold-change.", "NAME"),
+    ] = None
     decimal: Annotated[str | None, option("The decimal mark.", "MARK")] = None
     gene_column: Annotated[str | None, option("Column of gene IDs.", "COLUMN")] = None
     sample_column: Annotated[str | None, option("Column of sample IDs.", "COLUMN")] = None
     worksheet: Annotated[str | None, option("Worksheet of an Excel file.", "NAME")] = None
+    platform: Annotated[str | None, option("Platform of a GEO series that has several.", "GPL")] = (
+        None
+    )
+    strand: Annotated[
+        str | None, option("STAR's unstranded, forward or reverse counts.", "NAME")
+    ] = None
+    use: Annotated[
+        list[str] | None,
+        option("A row or column to use that was set aside; may be repeated.", "NAME"),
+    ] = None
+    set_aside: Annotated[
+        list[str] | None,
+        option("A row or column that is no gene or sample; may be repeated.", "NAME"),
+    ] = None
+    normalise_by: Annotated[str | None, option("The reference genes, by ID or symbol.", "A,B")] = (
+        None
+    )
     normalisation: Annotated[str | None, option("quantile, loading or none.", "NAME")] = None
     transform: Annotated[str | None, option("arcsinh, log2 or none.", "NAME")] = None
     batch: Annotated[str | None, option('Batch column to adjust for; "" for none.', "COLUMN")] = (
@@ -77,6 +108,8 @@ class Inputs:
 
     def load(self) -> tuple["Cohort", "Dataset"]:
         cohort = self.read()
+        if question := cohort.lone_sample_question:
+            raise InputError(question)
         return cohort, self.prepare(cohort)
 
     def read(self) -> "Cohort":
@@ -123,6 +156,9 @@ class Inputs:
         from panelplan.preprocessing import Recipe
 
         stored = self.saved.recipe if self.saved else Recipe()
+        if self.normalise_by is not None:
+            genes = filter(None, map(str.strip, self.normalise_by.split(",")))
+            stored = replace(stored, normalisation=None, references=tuple(dict.fromkeys(genes)))
         return replace(
             stored,
             normalisation=self.normalisation or stored.normalisation,

@@ -108,6 +108,10 @@ def read_cohort(
     facts = with_facts_from_ids(matrix.facts, reading)
     _check_options_were_found(reading)
     _check_names_were_found(matrix, reading)
+    declared = set(matrix.references)
+    references = tuple(gene for gene in matrix.genes if gene in declared) if declared else ()
+    reading.note_names("Reference genes, as the file declares them", references)
+    symbols = gene_symbols(matrix, [p for p in parts if isinstance(p, Annotation)], reading)
     label = choose_label(facts, reading)
     return Cohort(
         values=pd.DataFrame(matrix.values.T, index=facts.index, columns=matrix.genes, copy=False),
@@ -115,11 +119,11 @@ def read_cohort(
         scale=found_scale,
         label=label,
         patient=choose_patient(facts, label, reading),
-        symbols=gene_symbols(matrix, [p for p in parts if isinstance(p, Annotation)], reading),
+        symbols=symbols,
         decisions=tuple(reading.decisions.values()),
         notes=reading.all_notes(),
         set_aside=reading.all_set_aside(),
-        references=tuple(pd.Index(matrix.genes).intersection(matrix.references)),
+        references=references,
     )
 
 

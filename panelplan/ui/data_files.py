@@ -9,13 +9,16 @@ from panelplan.cohort import Cohort, Decision
 from panelplan.errors import AmbiguousInput
 from panelplan.example import CREDIT, EXAMPLE_CLASSES, template_matrix, template_sheet
 from panelplan.readers import Upload
+from panelplan.readers.scale import SCALE_LABELS
 from panelplan.storage import is_study
+from panelplan.ui.data_rows import rows_and_columns
 from panelplan.ui.data_state import DataPage, Reading, Setup
 from panelplan.ui.data_widgets import bound, bullets
 from panelplan.ui.widgets import plain
 from panelplan.wording import counted, describe_cohort
 
 _SHEET_OPTIONS = ("label", "patient", "sample_column")
+_WIDTHS = {"scale": 430}
 
 
 def load_step(page: DataPage) -> None:
@@ -70,6 +73,19 @@ def load_step(page: DataPage) -> None:
 def reading_step(page: DataPage, reading: Reading) -> None:
     st.subheader("2. Check how it was read")
     outcome = reading.outcome
+    # One container whatever it holds, so that the expanders below it stay open.
+    with st.container():
+        _outcome(page, reading)
+    rows_and_columns(page, reading)
+    if isinstance(outcome, Cohort):
+        with st.expander("See the first values and the sample sheet"):
+            st.caption(f"The first {counted(min(8, outcome.values.shape[1]), 'gene')}, as read")
+            st.dataframe(outcome.values.iloc[:12, :8].T)
+            st.dataframe(outcome.samples, height=250)
+
+
+def _outcome(page: DataPage, reading: Reading) -> None:
+    outcome = reading.outcome
     if isinstance(outcome, Cohort):
         st.markdown(f"From {plain(reading.name)}: **{plain(describe_cohort(outcome))}**")
         if not reading.files:
@@ -91,20 +107,18 @@ def reading_step(page: DataPage, reading: Reading) -> None:
     with st.container(horizontal=True):
         for decision in reading.decisions:
             if decision.option not in later:
-                _decision_box(page, decision, value=decision.value, width=155)
-    if isinstance(outcome, Cohort):
-        if outcome.notes:
-            bullets(outcome.notes)
-        with st.expander("See the first values and the sample sheet"):
-            st.caption(f"The first {counted(min(8, outcome.values.shape[1]), 'gene')}, as read")
-            st.dataframe(outcome.values.iloc[:12, :8].T)
-            st.dataframe(outcome.samples, height=250)
+                _decision_box(
+                    page, decision, value=decision.value, width=_WIDTHS.get(decision.option, 155)
+                )
+    if isinstance(outcome, Cohort) and outcome.notes:
+        bullets(outcome.notes)
 
 
 def _decision_box(
     page: DataPage, decision: Decision, value: str | None, **settings: object
 ) -> None:
     choices = dict.fromkeys(decision.choices if value is None else (*decision.choices, value))
+    labels = SCALE_LABELS if decision.option == "scale" else {}
     bound(
         st.selectbox,
         plain(decision.title),
@@ -112,7 +126,7 @@ def _decision_box(
         key=f"reading-{decision.option}",
         value=value,
         on_pick=partial(page.answer, decision),
-        format_func=lambda choice: choice or "none",
+        format_func=lambda choice: labels.get(choice, choice) or "none",
         **settings,
     )
 

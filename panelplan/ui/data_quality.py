@@ -12,7 +12,7 @@ from panelplan.dataset import class_sizes
 from panelplan.preprocessing import NORMALISATIONS, TRANSFORMS, Recipe
 from panelplan.preprocessing.recipe import is_logged
 from panelplan.ui.data_state import DataPage, Ready, Setup
-from panelplan.ui.data_widgets import bound, bullets
+from panelplan.ui.data_widgets import bound, bullets, offered
 from panelplan.ui.state import kept
 from panelplan.ui.widgets import plain, show_chart
 
@@ -88,7 +88,9 @@ def settings(page: DataPage, setup: Setup) -> None:
     shown = setup.recipe
     if isinstance(setup.outcome, Ready):
         shown = setup.outcome.dataset.preprocessor.recipe
-    with st.expander("Settings: normalisation, batch, samples to leave out", key="data-settings"):
+    with st.expander(
+        "Settings: normalisation, reference genes, batch, samples to leave out", key="data-settings"
+    ):
         batches = {"": "None"} | {name: name for name in cohort.samples if name != cohort.label}
         steps = (
             ("normalisation", "Normalisation", NORMALISATIONS),
@@ -107,12 +109,13 @@ def settings(page: DataPage, setup: Setup) -> None:
                 placeholder="Default",
                 disabled=step == "transform" and is_logged(cohort.scale),
             )
+        _reference_genes(page, setup, shown.references)
         bound(
             st.multiselect,
             "Samples to leave out",
             cohort.values.index,
             key="leave-out",
-            value=list(setup.leave_out),
+            value=setup.left_out,
             on_pick=lambda samples: page.choose(leave_out=tuple(samples)),
             placeholder="None",
             help="Only for failed measurements. Leaving out samples because they are hard to "
@@ -122,6 +125,32 @@ def settings(page: DataPage, setup: Setup) -> None:
         st.button(
             "Restore the defaults", on_click=lambda: page.choose(recipe=Recipe(), leave_out=())
         )
+
+
+def _reference_genes(page: DataPage, setup: Setup, in_use: tuple[str, ...]) -> None:
+    cohort = setup.cohort
+
+    def shown(gene: str) -> str:
+        symbol = "" if cohort.symbols is None else cohort.symbols.get(gene, "")
+        return f"{symbol} ({gene})" if symbol not in ("", gene) else gene
+
+    def name(genes: list[str]) -> None:
+        page.choose(recipe=replace(setup.recipe, normalisation=None, references=tuple(genes)))
+
+    bound(
+        st.multiselect,
+        "Reference genes to normalise by",
+        dict.fromkeys([*in_use, *cohort.references, *offered(cohort.values.columns)]),
+        key="references",
+        value=list(in_use),
+        on_pick=name,
+        format_func=shown,
+        placeholder="Choose or type an ID or a symbol",
+        help="Housekeeping genes that show how much RNA each sample had. They never become "
+        "markers. With none named, those that the file declares are used, if it has any.",
+        accept_new_options=True,
+        select_all=False,
+    )
 
 
 def _set_step(page: DataPage, recipe: Recipe, step: str, choice: str) -> None:

@@ -29,6 +29,8 @@ from panelplan.ui.planning import measured_key
 from panelplan.ui.state import workspace
 from panelplan.wording import listed
 
+_LAYOUT_OPTIONS = ("orientation", "worksheet", "platform", "gene_column")
+
 
 @dataclass(frozen=True, eq=False)
 class Reading:
@@ -38,6 +40,8 @@ class Reading:
     sheet: Upload | None = None
     annotation: Upload | None = None
     answers: Mapping[str, Decision] = field(default_factory=dict)
+    use: tuple[str, ...] = ()  # rows and columns that the reader would set aside
+    set_aside: tuple[str, ...] = ()
     pilot_only: bool = False  # of the example
     is_study: bool = False  # whether the one file is a saved study
 
@@ -69,7 +73,12 @@ class Reading:
             if self.is_study:
                 return open_study(self.files[0].data)
             return read_cohort(
-                *self.files, samples=self.sheet, annotation=self.annotation, **options
+                *self.files,
+                samples=self.sheet,
+                annotation=self.annotation,
+                use=self.use,
+                set_aside=self.set_aside,
+                **options,
             )
         except InputError as error:
             return error.with_traceback(None)  # its frames would keep the tables alive
@@ -122,6 +131,10 @@ class Setup:
         patient = self.patient if self.patient == "" or self.patient in cohort.samples else None
         return with_columns(cohort, label, patient)
 
+    @property
+    def left_out(self) -> list[str]:
+        return [sample for sample in self.leave_out if sample in self.cohort.values.index]
+
     @cached_property
     def label_columns(self) -> list[str]:
         coded = [] if self.reading.saved else coded_columns(self.cohort)
@@ -148,7 +161,7 @@ class Setup:
         if self.cohort.label is None or (len(self.counts) >= 2 and not chosen):
             return None
         try:
-            cohort = without_samples(self.cohort, self.leave_out)
+            cohort = without_samples(self.cohort, self.left_out)
             classes = case_and_control(cases, controls) if chosen else None
             saved = self.reading.saved
             if saved and saved.is_prepared_as(cohort, classes, self.recipe):
@@ -175,7 +188,20 @@ class DataPage:
         assert self.draft is not None
         reading = self.draft.reading
         answers = {**reading.answers, decision.option: replace(decision, value=value)}
-        self.choose(reading=replace(reading, answers=answers), recipe=Recipe(), leave_out=())
+        reading = replace(reading, answers=answers)
+        if decision.option in _LAYOUT_OPTIONS and decision.value:  # other rows and columns come
+            reading = replace(reading, use=(), set_aside=())
+        self.choose(reading=reading, recipe=Recipe(), leave_out=())
+
+    def overrule(self, option: str, names: list[str]) -> None:
+        """Read again with other names to `use` or to `set_aside`. A name is in one at most."""
+        assert self.draft is not None
+        reading = self.draft.reading
+        lists: dict[str, Any] = {
+            each: tuple(name for name in getattr(reading, each) if name not in names)
+            for each in ("use", "set_aside")
+        }
+        self.choose(reading=replace(reading, **lists | {option: tuple(names)}))
 
     def choose_label(self, label: str) -> None:
         assert self.draft is not None

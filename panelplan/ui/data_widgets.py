@@ -1,11 +1,13 @@
 """Widgets that show the Data page's records and hold no state of their own."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import streamlit as st
 
 from panelplan.ui.widgets import plain
+
+_MOST_OFFERED = 3000
 
 
 def bound(
@@ -28,6 +30,11 @@ def bound(
     widget(
         label, list(options), key=key, on_change=lambda: on_pick(st.session_state[key]), **settings
     )
+
+
+def offered(names: Collection[str]) -> list[str]:
+    """The names for a box that also takes typed ones. A whole genome would slow the page."""
+    return list(names) if len(names) <= _MOST_OFFERED else []
 
 
 def bullets(lines: Iterable[str]) -> None:
