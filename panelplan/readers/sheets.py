@@ -62,7 +62,7 @@ def join_classes(facts: pd.DataFrame, classes: Classes, reading: Reading) -> pd.
 def _by_sample(sheet: Sheet, samples: list[str], reading: Reading) -> pd.DataFrame | None:
     table = _with_ids_in_a_column(sheet.table, samples)
     matches = {name: match(samples, table[name].tolist()) for name in table}
-    if 2 * max(map(len, matches.values())) < len(samples):
+    if matches and 2 * max(map(len, matches.values())) < len(samples):
         table, matches = _with_id_of_two_columns(table, samples, matches)
     matches = {name: found for name, found in matches.items() if found}
     if not matches:

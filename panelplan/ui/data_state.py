@@ -201,7 +201,8 @@ class DataPage:
             each: tuple(name for name in getattr(reading, each) if name not in names)
             for each in ("use", "set_aside")
         }
-        self.choose(reading=replace(reading, **lists | {option: tuple(names)}))
+        lists[option] = tuple(names)
+        self.choose(reading=replace(reading, **lists))
 
     def choose_label(self, label: str) -> None:
         assert self.draft is not None

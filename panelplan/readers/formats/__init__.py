@@ -99,15 +99,15 @@ class _Worksheets:
         return [*contents.values(), *others]
 
     def read(self, name: str) -> Part | Table:
-        readers = [each.read_grid for each in self.formats if each.read_grid]
-        for read in [*readers, read_long_table] if self.expression else readers:
-            if part := read(self.grids[name], self.file.path, self.reading):
+        grid, path, reading = self.grids[name], self.file.path, self.reading
+        for each in self.formats:
+            if each.read_grid and (part := each.read_grid(grid, path, reading)):
                 return part
         table = self._table(name)
-        for read in (each.read_table for each in self.formats if each.read_table):
-            if part := read(table.grid, self.file.path, self.reading):
+        for each in self.formats:
+            if each.read_table and (part := each.read_table(table.grid, path, reading)):
                 return part
-        return table
+        return (self.expression and read_long_table(grid, path, reading)) or table
 
     def _table(self, name: str) -> Table:
         table, path, several = find_table(self.grids[name]), self.file.path, len(self.grids) > 1

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from panelplan.readers.matrix import ANNOTATION, Layout, extract
-from panelplan.readers.names import GENE_NAME, ID_NAME, SUMMARY, sample_of_file
+from panelplan.readers.names import GENE_NAME, ID_NAME, SAMPLE_NAME, SUMMARY, sample_of_file
 from panelplan.readers.parts import Format, Matrix, Part, Reading
 from panelplan.readers.table.grid import Grid, unique_names
 from panelplan.readers.table.numbers import Kind
@@ -37,6 +37,9 @@ def read_sample_file(table: Grid, path: PurePosixPath, reading: Reading) -> Matr
     if set(_GDC_STRANDS) <= set(header):
         columns = [header.index(name) for name in _GDC_STRANDS]
     elif len(counted) == 1 and (header[0] in GENE_NAME or header[0] == "Name"):
+        genes = table.column(0)
+        if 2 * len(set(genes[1:])) < len(genes) or SAMPLE_NAME.find(header) is not None:
+            return None  # a long table of several samples
         columns = [header.index(counted[0])]
         reading.note(f"Each file's counts are taken from its column {counted[0]}.")
     elif table.shape[1] == 4 and "N_unmapped" in table.column(0) and _has_no_header(table):
