@@ -35,7 +35,12 @@ def gene_symbols(
     own = _declared(matrix.symbols.values(), reading)
     known = {_key(gene): symbol for gene, symbol in zip(matrix.symbols, own, strict=True) if symbol}
     for annotation in annotations:
-        known |= _annotated(annotation, genes, entrez, reading)
+        try:
+            known |= _annotated(annotation, genes, entrez, reading)
+        except InputError as error:
+            if not annotation.optional:
+                raise
+            reading.note(f"An annotation was not used. {error}")
     declared = [known.get(_key(gene)) for gene in genes] if known else [None] * len(genes)
     found = symbols_of(genes, entrez=entrez) if None in declared else [""] * len(genes)
     symbols = [ours if said is None else said for said, ours in zip(declared, found, strict=True)]
@@ -152,4 +157,4 @@ def _joined(symbols: Iterable[str]) -> str:
 def _key(gene: str) -> str:
     """Illumina's manifests pad the numbers that its exports write plainly, and pandas adds ".0"."""
     number = gene.removesuffix(".0")
-    return number.lstrip("0") if number.isdecimal() else unversioned(gene)
+    return (number.lstrip("0") or "0") if number.isdecimal() else unversioned(gene)

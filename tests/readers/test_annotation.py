@@ -66,6 +66,11 @@ GEO_FULL_NAMES = tabbed(
     "14|266|144||",
 )
 ENTREZ_ONLY = tabbed("ID|ENTREZ_GENE_ID", "p1|7157", "p2|4609", "p3|")
+SOFT_PLATFORM = (
+    "^PLATFORM = GPL1\n!Platform_title = chip\n!platform_table_begin\n"
+    + tabbed("ID|GB_ACC|Entrez_Gene_ID", "p1|NM_1|7157", "p2|NM_2|4609", "p3|AI123456|")
+    + "!platform_table_end\n"
+)
 LAYOUTS = {
     "illumina": (ILLUMINA, "ILMN_1779356 ILMN_2110908 ILMN_1343291"),
     "bgx by address": (gzip.compress(ILLUMINA.encode()), "2570615 6450255 10008"),
@@ -73,6 +78,7 @@ LAYOUTS = {
     "transcript clusters": (TRANSCRIPT_CLUSTERS, "8012257 8148317 7892501"),
     "agilent": (AGILENT, "A_23_P26810 A_23_P215956 A_24_P1"),
     "ensembl only": (GEO_FULL_NAMES, "12 13 14"),
+    "soft": (SOFT_PLATFORM, "p1 p2 p3"),
     "entrez only": (ENTREZ_ONLY, "p1 p2 p3"),
 }
 
@@ -100,6 +106,13 @@ def test_a_stray_cell_among_gene_ids_names_nothing(read, stray):
     annotation = tabbed("p1|ENSG00000136997", "p2|ENSG00000097007", f"p3|{stray}")
     symbols = read(matrix("p1", "p2", "p3"), annotation="probe\tmaps to\n" + annotation).symbols
     assert symbols.tolist() == ["MYC", "ABL1", ""]
+
+
+def test_a_platform_that_names_nothing_is_an_error_only_as_the_annotation(read):
+    cohort = read(matrix("q1", "q2"), SOFT_PLATFORM)
+    assert cohort.symbols is None and "annotation was not used" in " ".join(cohort.notes)
+    with pytest.raises(InputError, match="annotation of this platform"):
+        read(matrix("q1", "q2"), annotation=SOFT_PLATFORM)
 
 
 def test_what_is_declared_wins_and_the_table_names_the_rest(read):
