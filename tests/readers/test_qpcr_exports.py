@@ -29,7 +29,7 @@ MEANS = [["Sample", "Target", "Cq Mean", "Cq SD"], ["P1", "ACTB", 11, 0.1], ["P1
 def text(rows, delimiter=","):
     buffer = io.StringIO()
     csv.writer(buffer, delimiter=delimiter).writerows(rows)
-    return "\ufeff" + buffer.getvalue()
+    return buffer.getvalue()
 
 
 def applied_biosystems(ct="C\u0442", wells=WELLS):

@@ -121,12 +121,12 @@ def _read_wells(
         reading.note(f"{source} has no column of targets, so it is read as the gene {own_name}.")
         records[gene := "Target"] = own_name
     used = [name for name in values if name in REPLICATE_CT and values[0] in REPLICATE_CT]
+    used = used or values[:1]
     tables = (
-        record_values(section.table, records, gene, "", name, reading, is_ct=True)
-        for name in used or values[:1]
+        record_values(section.table, records, gene, "", name, reading, is_ct=True) for name in used
     )
     wells = pd.concat(tables)
-    reading.note(f"The values are those of the column {listed(used or values[:1])}.")
+    reading.note(f"The values are those of the column {listed(used)}.")
     records = records.loc[wells.index]
     if is_ct_column(values[0]) and reading.options["scale"] in (None, "ct", "log"):
         wells["value"] = _well_cts(wells["value"].to_numpy(), records, reading)
@@ -134,8 +134,10 @@ def _read_wells(
         _refuse_unlike_replicates(source, wells)
     of_target = (name for name in records if name in _ROLE and "sample" not in name.lower())
     wells["is_reference"] = _any_among(records, list(of_target), _REFERENCE_ROLE)
-    unused = [gene, sample, *values, *_well_facts(records, section)]
-    return wells, records.drop(columns=[name for name in records if name in unused])
+    of_wells = [*values, *_well_facts(records, section)]
+    unused = [name for name in section.header if name in of_wells and name not in (gene, *used)]
+    reading.set_aside("Columns set aside as details of the wells", unused)
+    return wells, records.drop(columns=[*{gene, sample or gene, *of_wells}])
 
 
 def _sample_column(header: list[str], reading: Reading) -> str | None:
