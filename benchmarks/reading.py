@@ -1,6 +1,6 @@
 """Time and peak memory of read_cohort on a large text matrix, beside pandas.read_csv.
 
-Each read runs in a fresh process. The targets are twice pandas' time and four times the
+Each read runs in a fresh process. The targets are 1.5 times pandas' time and four times the
 matrix's float64 size. Linux and macOS only.
 """
 

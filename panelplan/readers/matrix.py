@@ -90,8 +90,9 @@ def checked_numbers(
 ) -> np.ndarray:
     """The numbers of a block, which must hold nothing else. `name` gives a cell's IDs."""
     kinds = block.kinds
-    wrong = (kinds == Kind.ABSENT) | (kinds >= (Kind.TEXT if is_ct else Kind.UNDETECTED))
-    if wrong.any():
+    refused = Kind.TEXT if is_ct else Kind.UNDETECTED
+    if kinds.size and (kinds.min() == Kind.ABSENT or kinds.max() >= refused):
+        wrong = (kinds == Kind.ABSENT) | (kinds >= refused)
         i, j = divmod(int(wrong.argmax()), wrong.shape[1])
         gene, sample = name(i, j)
         where = f"{block.source}, {block.place(i, j)} (gene {gene}, sample {sample})"
@@ -121,8 +122,10 @@ def checked_numbers(
 
 def _mentions_no_amplification(block: Grid) -> bool:
     """Only qPCR says "Undetermined"; "ND" could come from any assay."""
-    undetected = block.kinds == Kind.UNDETECTED
-    if not undetected.any():
+    if (
+        block.kinds.max() < Kind.UNDETECTED
+        or not (undetected := block.kinds == Kind.UNDETECTED).any()
+    ):
         return False
     first = block.cell(*divmod(int(undetected.argmax()), undetected.shape[1]))
     return _NO_AMPLIFICATION.fullmatch(first) is not None

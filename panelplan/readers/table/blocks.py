@@ -97,10 +97,15 @@ class BlockParser:
         nulls = pa.nulls(len(table), pa.float64())
         floats = [nulls if text else table.column(j) for j, text in enumerate(self._is_text)]
         numbers = np.asarray(pa.record_batch(floats, list(types)).to_tensor(null_to_nan=True))
-        is_gap = np.isnan(numbers)
-        if has_line_break(cells) or is_gap.all(axis=1).any() or np.isinf(numbers).any():
+        is_number = np.isfinite(numbers)
+        has_gaps = np.count_nonzero(is_number) < len(table) * (width - len(text_columns))
+        if has_line_break(cells) or (
+            has_gaps and (not is_number.any(axis=1).all() or np.isinf(numbers).any())
+        ):
             return None
-        kinds = Kind.NUMBER - is_gap.view(np.uint8) * (Kind.NUMBER - Kind.BLANK)
+        kinds = is_number.view(np.uint8)
+        kinds *= Kind.NUMBER - Kind.BLANK
+        kinds += Kind.BLANK
         cells = cells.take(np.arange(len(cells)).reshape(-1, len(table)).T.ravel())
         row_starts = np.arange(0, len(cells), len(text_columns))
         places = (np.arange(len(table))[:, None] * width + text_columns).ravel()

@@ -2,6 +2,8 @@
 
 import io
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import IO
 
@@ -9,7 +11,7 @@ from panelplan.readers import limits
 from panelplan.readers.table import workbooks
 from panelplan.readers.table.files import File
 from panelplan.readers.table.grid import Grid, build_grid
-from panelplan.readers.table.text import chunks, sniff_delimiter, text_encoding
+from panelplan.readers.table.text import chunks, not_utf8, sniff_delimiter, text_encoding
 from panelplan.readers.table.unsupported import refuse_by_signature
 
 _SPARE_LINES = 200  # for titles, annotation and clinical columns beside the samples
@@ -26,8 +28,13 @@ class Document:
         self._encoding = text_encoding(file) if self._is_text else None
         self._decimal = decimal
 
-    def open(self) -> IO[str]:
-        return io.TextIOWrapper(self.file.open(), self._encoding)
+    @contextmanager
+    def open(self) -> Iterator[IO[str]]:
+        try:
+            with io.TextIOWrapper(self.file.open(), self._encoding) as stream:
+                yield stream
+        except UnicodeError as error:
+            raise not_utf8(self.file) from error
 
     @cached_property
     def start(self) -> str:

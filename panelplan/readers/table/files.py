@@ -71,6 +71,9 @@ class File:
         with self.open() as stream:
             return stream.read()
 
+    def blocks(self) -> Iterator[bytes]:
+        return _blocks(self.open)
+
 
 class Unpacker:
     """Unpacks the sources of one cohort, which share the size limits."""

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from panelplan.readers.names import ID_NAME
+from panelplan.readers.names import ID_NAME, matching
 from panelplan.readers.table.grid import Grid
 from panelplan.readers.table.numbers import Kind
 
-_COMMENT_SIGNS = ("#", "!", "* ", "//")
+_COMMENT = r"^([#!]|\* |//)"
 _MOST_TITLES = 100
 _FOOT = 10  # rows at the end of a table, where footnotes are
 
@@ -16,7 +16,9 @@ def find_table(grid: Grid) -> Grid:
     filled = grid.kinds > Kind.BLANK
     first_column = int(filled.any(axis=0).argmax())
     starts = grid.column(first_column)
-    is_comment = np.array([start.startswith(_COMMENT_SIGNS) for start in starts])
+    is_comment = np.zeros(len(starts), bool)
+    if comments := set(matching(_COMMENT, starts)):
+        is_comment[:] = [start in comments for start in starts]
     # Some programs write the header as the last comment, as in "#SampleID".
     for row in np.flatnonzero(is_comment[:-1] & ~is_comment[1:]):
         is_comment[row] = starts[row] not in ID_NAME or filled[row].sum() < 2
@@ -24,8 +26,9 @@ def find_table(grid: Grid) -> Grid:
     top = _header_row(grid, np.flatnonzero(content if content.any() else filled.any(axis=1))[:1000])
     # Below the header, "#1" followed by values is an ID and not a comment.
     widths = filled.sum(axis=1, dtype=np.int32)
-    is_id = (widths > 1) & (2 * widths > widths[top]) & [s[:2] != "# " for s in starts]
-    body = np.flatnonzero(content | (is_comment & is_id))
+    for row in np.flatnonzero(is_comment & (widths > 1) & (2 * widths > widths[top])):
+        content[row] = starts[row][:2] != "# "
+    body = np.flatnonzero(content)
     body = body[body > top]
     if _is_one_field_short(grid, top, body):
         grid.cells.shift_right(grid.rows[top])

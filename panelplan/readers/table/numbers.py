@@ -41,9 +41,13 @@ def _matches(cells: pa.Array, pattern: str) -> np.ndarray:
 
 def holds_numbers(kinds: np.ndarray) -> np.ndarray:
     """For each column, whether it holds values; text among them is refused later."""
-    text = (kinds == Kind.TEXT).sum(axis=0, dtype=np.int32)
-    numbers = ((kinds == Kind.NUMBER) | (kinds == Kind.UNDETECTED)).sum(axis=0, dtype=np.int32)
-    return (numbers > 0) & (9 * numbers >= text)
+    highest = kinds.max(axis=0, initial=Kind.ABSENT)
+    holds = highest >= Kind.NUMBER
+    mixed = kinds[:, highest == Kind.TEXT]
+    text = (mixed == Kind.TEXT).sum(axis=0, dtype=np.int32)
+    numbers = (mixed >= Kind.NUMBER).sum(axis=0, dtype=np.int32) - text
+    holds[highest == Kind.TEXT] = 9 * numbers >= text
+    return holds
 
 
 def guess_decimal(cells: pa.Array | Iterable[str]) -> str | None:

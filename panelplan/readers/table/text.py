@@ -18,8 +18,9 @@ from panelplan.readers.table.files import File, count_byte
 from panelplan.readers.table.unsupported import NoTable
 
 _CHUNK_CHARACTERS = 2**22
-# A table has few letters to judge by. A weaker guess is often wrong, unless it is the usual one.
-_TRUSTED_CONFIDENCE, _USUAL_ENCODING = 0.1, "Windows-1252"
+# A table has few letters to judge by. A weaker guess is often wrong, unless it is Western.
+_TRUSTED_CONFIDENCE = 0.1
+_WESTERN = ("Windows-1252", "ISO-8859-1")
 _ROW_END = "\x1e"
 _ROW_BREAK = f"\n{_ROW_END}\n"
 
@@ -91,19 +92,23 @@ class Chunk:
 
 
 def text_encoding(file: File) -> str:
-    data = file.read()
-    guess = chardet.detect(
-        data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data), prefer_superset=True
-    )
+    detector = chardet.UniversalDetector(encoding_era=chardet.EncodingEra.MODERN_WEB)
+    for block in file.blocks():
+        detector.feed(block)
+    guess = detector.close()
     encoding = guess["encoding"]
     if encoding is None:
         raise NoTable(f"{file.name} is no table. Give a text or Excel file of genes by samples.")
-    if guess["confidence"] < _TRUSTED_CONFIDENCE and encoding != _USUAL_ENCODING:
-        raise InputError(
-            f"{file.name} is not UTF-8, and its accents or other letters could be read in several "
-            "ways. Save it as UTF-8 (in Excel, as CSV UTF-8 or as a workbook)."
-        )
-    return encoding
+    if guess["confidence"] < _TRUSTED_CONFIDENCE and encoding not in _WESTERN:
+        raise not_utf8(file)
+    return "utf-8" if encoding == "ascii" else encoding
+
+
+def not_utf8(file: File) -> InputError:
+    return InputError(
+        f"{file.name} is not UTF-8, and its accents or other letters could be read in several "
+        "ways. Save it as UTF-8 (in Excel, as CSV UTF-8 or as a workbook)."
+    )
 
 
 def sniff_delimiter(lines: list[str]) -> str:
