@@ -133,7 +133,8 @@ def _names(names: Iterable[str] | None) -> frozenset[str]:
 
 def _wanted_samples(matrix: Matrix, reading: Reading) -> Matrix:
     samples = matrix.facts.index
-    empty = np.isnan(np.fmax.reduce(matrix.values, axis=0))
+    empty = np.isnan(matrix.values[:1]).all(axis=0)
+    empty[empty] = np.isnan(matrix.values[:, empty]).all(axis=0)
     reading.set_aside("Samples set aside for having no values", samples[empty])
     kept = ~empty & ~samples.isin(reading.unwanted_among(samples))
     if not kept.any():

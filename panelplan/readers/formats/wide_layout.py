@@ -100,7 +100,9 @@ def find_rows(
     named_as_facts = names.sample_facts(ids) | _worded_ends(ids)
     if grid.transposed:
         named_as_facts |= names.ID_NAME.among(ids)
-    is_fact = np.array([name in named_as_facts and name not in names.SUMMARY for name in ids])
+    is_fact = np.zeros(len(ids), bool)
+    if named_as_facts := {name for name in named_as_facts if name not in names.SUMMARY}:
+        is_fact[:] = [name in named_as_facts for name in ids]
     is_fact[list(coded)] = True
     if reading.use:
         is_fact &= [name not in reading.use for name in ids]

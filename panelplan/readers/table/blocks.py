@@ -10,14 +10,15 @@ import numpy as np
 import pyarrow as pa
 
 from panelplan.readers import limits
+from panelplan.readers.table.files import count_byte
 from panelplan.readers.table.numbers import DECIMAL_MARKS, Kind, guess_decimal, parse
-from panelplan.readers.table.text import Batch, Chunk, has_line_break
+from panelplan.readers.table.text import Batch, Chunk
 
 # Numbers keep their spelling ("007") wherever IDs and labels can be: in all of a small
 # table, and in the top rows and outer columns of a large one.
 _SPELLED_CELLS = 400_000
 _SPELLED_FIRST, _SPELLED_LAST = 6, 3
-_WIDEST_BY_COLUMN = 2000  # beyond this, the parser's cost for each column outweighs its speed
+_COMPILED_CELLS = 3_000_000  # fewer are parsed in less time than Numba takes to load
 _THREADS = min(os.cpu_count() or 1, 4)
 
 
@@ -32,7 +33,8 @@ class Block:
 class BlockParser:
     """Parses the rows of one file. Its top settles the decimal mark and the text columns."""
 
-    def __init__(self, source: str, decimal: str | None) -> None:
+    def __init__(self, source: str, decimal: str | None, expected_rows: int) -> None:
+        self._expected_rows = expected_rows
         self.decimal = decimal
         self._source = source
         self._is_text = np.zeros(0, bool)
@@ -51,10 +53,13 @@ class BlockParser:
                 yield from self._bulk(pieces)
 
     def _bulk(self, pieces: Iterator[Batch | Chunk]) -> Iterator[Block]:
+        is_large = self._expected_rows * len(self._is_text) > _COMPILED_CELLS
+
         def parse_piece(piece: Batch | Chunk) -> Block:
             if isinstance(piece, Batch):
                 return self._by_cell(piece, spell_all=False)
-            return self._by_column(piece) or self._by_cell(piece.split(), spell_all=False)
+            block = self._compiled(piece) if is_large else None
+            return block or self._by_cell(piece.split(), spell_all=False)
 
         # Executor.map would read the whole file ahead.
         with ThreadPoolExecutor(_THREADS) as pool:
@@ -80,39 +85,28 @@ class BlockParser:
         spelled = (kinds > Kind.BLANK) & ((kinds != Kind.NUMBER) | _is_outer(width) | spell_all)
         return Block(numbers, kinds, np.flatnonzero(spelled), batch.cells.filter(spelled[present]))
 
-    def _by_column(self, chunk: Chunk) -> Block | None:
-        """Twice as fast, for rows that are like those above; None for any others."""
-        width = len(self._is_text)
-        if width > _WIDEST_BY_COLUMN or self._is_text.all():
+    def _compiled(self, chunk: Chunk) -> Block | None:
+        """Several times as fast, for rows that are like those above; None for any others."""
+        from panelplan.readers.table.plain_rows import scan
+
+        data = np.frombuffer(chunk.data, np.uint8)
+        shape = count_byte(chunk.data, b"\n"), len(self._is_text)
+        if not chunk.quoted or (size := shape[0] * shape[1]) > len(data):
             return None
-        types = {
-            str(j): pa.string() if text else pa.float64() for j, text in enumerate(self._is_text)
-        }
-        try:
-            table = chunk.read_csv(types, self._mark)
-        except pa.ArrowInvalid:
+        numbers, kinds, text = np.empty(shape), np.empty(shape, np.uint8), np.empty_like(data)
+        ends, places = np.zeros(size + 1, np.int32), np.empty(size, np.int64)
+        marks = ord(chunk.delimiter), ord(self._mark)
+        n_texts = scan(data, *marks, self._is_text, numbers, kinds, text, ends, places)
+        if n_texts < 0:
             return None
-        text_columns = np.flatnonzero(self._is_text)
-        cells = pa.concat_arrays(table.select(text_columns.tolist()).columns)
-        nulls = pa.nulls(len(table), pa.float64())
-        floats = [nulls if text else table.column(j) for j, text in enumerate(self._is_text)]
-        numbers = np.asarray(pa.record_batch(floats, list(types)).to_tensor(null_to_nan=True))
-        is_number = np.isfinite(numbers)
-        has_gaps = np.count_nonzero(is_number) < len(table) * (width - len(text_columns))
-        if has_line_break(cells) or (
-            has_gaps and (not is_number.any(axis=1).all() or np.isinf(numbers).any())
-        ):
-            return None
-        kinds = is_number.view(np.uint8)
-        kinds *= Kind.NUMBER - Kind.BLANK
-        kinds += Kind.BLANK
-        cells = cells.take(np.arange(len(cells)).reshape(-1, len(table)).T.ravel())
-        row_starts = np.arange(0, len(cells), len(text_columns))
-        places = (np.arange(len(table))[:, None] * width + text_columns).ravel()
-        numbers = np.require(numbers, requirements="W")
-        numbers.flat[places], kinds.flat[places] = parse(cells, self._mark, likely_text=row_starts)
-        filled = kinds.flat[places] > Kind.BLANK
-        return Block(numbers, kinds, places[filled], cells.filter(filled))
+        places = places[:n_texts]
+        cells = pa.StringArray.from_buffers(n_texts, pa.py_buffer(ends), pa.py_buffer(text))
+        is_text = self._is_text[places % shape[1]]
+        first = np.flatnonzero(places % shape[1] == 0)
+        numbers.flat[places], kinds.flat[places] = parse(cells, self._mark, likely_text=first)
+        found = kinds.flat[places]
+        spelled = (found > Kind.BLANK) & (is_text | (found != Kind.NUMBER))
+        return Block(numbers, kinds, places[spelled], cells.filter(spelled))
 
 
 def _is_outer(width: int) -> np.ndarray:

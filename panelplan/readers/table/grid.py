@@ -133,7 +133,7 @@ def build_grid(
     source: str, pieces: Iterable[Batch | Chunk], decimal: str | None, expected_rows: int = 0
 ) -> Grid | None:
     """The grid of these rows, or None if all are blank."""
-    parser = BlockParser(source, decimal)
+    parser = BlockParser(source, decimal, expected_rows)
     numbers, kinds = np.empty((0, 0)), np.empty((0, 0), np.uint8)
     keys, texts, start = [], [], 0
     for block in parser.blocks(pieces):

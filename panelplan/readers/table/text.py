@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from typing import IO
 
@@ -42,12 +42,16 @@ class Chunk:
     delimiter: str
     quoted: bool
 
-    def read_csv(self, types: dict[str, pa.DataType], decimal: str = ".") -> pa.RecordBatch:
-        """The rows as columns of these types. Raises ArrowInvalid if they do not fit."""
+    def split(self) -> Batch:
+        """Each cell goes on a line of its own, and the parser reads a single column.
+
+        So rows may differ in length, and 60,000 columns cost no more than 60,000 rows.
+        """
+        data = self.data.replace(b"\n", _ROW_BREAK.encode()).replace(self.delimiter.encode(), b"\n")
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(self.data),
+            pa.BufferReader(data),
             pyarrow.csv.ReadOptions(
-                column_names=list(types), use_threads=False, block_size=len(self.data) + 1
+                column_names=["cell"], use_threads=False, block_size=len(data) + 1
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=self.delimiter,
@@ -55,22 +59,14 @@ class Chunk:
                 newlines_in_values=True,
                 ignore_empty_lines=False,
             ),
-            pyarrow.csv.ConvertOptions(
-                column_types=types, null_values=["", "NA"], decimal_point=decimal, check_utf8=False
-            ),
+            pyarrow.csv.ConvertOptions(column_types={"cell": pa.string()}, check_utf8=False),
         )
-        return table.combine_chunks().to_batches()[0]
-
-    def split(self) -> Batch:
-        """Each cell goes on a line of its own, and the parser reads a single column.
-
-        So rows may differ in length, and 60,000 columns cost no more than 60,000 rows.
-        """
-        data = self.data.replace(b"\n", _ROW_BREAK.encode()).replace(self.delimiter.encode(), b"\n")
-        cells = replace(self, data=data).read_csv({"cell": pa.string()})["cell"]
+        cells = table["cell"].combine_chunks()
         is_end = pc.equal(cells, _ROW_END)
         lengths = np.diff(np.flatnonzero(is_end.to_numpy(zero_copy_only=False)), prepend=-1) - 1
-        if has_line_break(cells):  # in quoted cells, whose own text is now put back
+        if (
+            b"\n" in cells.buffers()[2].to_pybytes()
+        ):  # in quoted cells, whose own text is now put back
             cells = pc.replace_substring(cells, _ROW_BREAK, _ROW_END)
             self._check_quotations(cells, lengths)
             cells = pc.replace_substring(cells, _ROW_END, " ")
@@ -95,6 +91,8 @@ def text_encoding(file: File) -> str:
     detector = chardet.UniversalDetector(encoding_era=chardet.EncodingEra.MODERN_WEB)
     for block in file.blocks():
         detector.feed(block)
+        if detector.done:
+            break
     guess = detector.close()
     encoding = guess["encoding"]
     if encoding is None:
@@ -138,7 +136,3 @@ def _rest_of_quotation(stream: IO[str]) -> str:
         if line.count('"') % 2:
             break
     return rest
-
-
-def has_line_break(cells: pa.StringArray) -> bool:
-    return b"\n" in cells.buffers()[2].to_pybytes()
