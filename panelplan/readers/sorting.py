@@ -122,11 +122,10 @@ def _could_describe(table: Table) -> bool:
     grid = table.grid
     if _is_mostly_values(table):
         return _has_facts(table) and not _is_about_genes(table) and grid.shape[1] <= _WIDEST_RESULTS
-    has_genes, has_samples = (
-        kind.find(grid.header) is not None for kind in (names.GENE_NAME, names.SAMPLE_NAME)
-    )
-    if has_genes and has_samples:  # a long table of measurements repeats its samples
-        return 2 * len(set(grid.column(names.SAMPLE_NAME.find(grid.header) or 0))) > grid.shape[0]
+    samples = names.SAMPLE_NAME.find(grid.header)
+    if samples is not None and names.GENE_NAME.find(grid.header) is not None:
+        ids = grid.column(samples)[1:]
+        return 2 * len(set(ids)) > len(ids)  # a long table of measurements repeats its samples
     return min(grid.shape) > 1
 
 

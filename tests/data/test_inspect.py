@@ -3,6 +3,8 @@ import sys
 import pytest
 
 from panelplan.cli import main
+from panelplan.cli.inputs import Inputs
+from panelplan.errors import InputError
 from tests.data.planted import is_case, measured
 
 
@@ -34,6 +36,9 @@ def inspect(tmp_path, monkeypatch, capsys):
         ("matrix.csv --samples sheet.csv --label kind --classes a z", 2, "the label 'z'"),
         ("matrix.csv --samples sheet.csv --label class --batch plate", 2, "confounded"),
         ("matrix.csv --samples sheet.csv --label class --transform sqrt", 2, "arcsinh, log2"),
+        ("matrix.csv --set-aside s003", 0, "Set aside on request (1): s003."),
+        ("matrix.csv --list-all", 0, "s022, s023"),
+        ("matrix.csv --use typo", 2, "typo cannot be used"),
         ("matrix.csv --example", 2, "--example replaces"),
         ("--example --label colour", 2, "no label column 'colour'"),
         ("", 2, "add --example"),
@@ -43,3 +48,15 @@ def test_inspect(inspect, arguments, status, expected):
     code, output = inspect(arguments)
     assert expected in output
     assert code == status
+
+
+def test_reference_genes_replace_the_default_normalisation():
+    recipe = Inputs(normalise_by="ACTB, GAPDH,").recipe()
+    assert (recipe.references, recipe.normalisation) == (("ACTB", "GAPDH"), None)
+
+
+def test_one_sample_is_a_question(inspect, tmp_path):
+    (tmp_path / "A.txt").write_text("TP53\t5\nMYC\t90\nEGFR\t0\n")
+    assert "Only one sample was read, A." in inspect("A.txt")[1]
+    with pytest.raises(InputError, match="Only one sample"):
+        Inputs([tmp_path / "A.txt"]).load()

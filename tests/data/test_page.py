@@ -142,3 +142,33 @@ def test_an_ambiguous_file_becomes_a_question_whose_answer_can_be_changed(app, m
     for scale, transform in (("counts", "log2"), ("linear", "arcsinh")):
         app.selectbox("data-reading-scale").set_value(scale).run()
         assert in_use(app).preprocessor.recipe.transform == transform
+
+
+def test_the_planner_overrules_the_reader(app):
+    cohort = measured("log")
+    gene = cohort.values.columns[0]
+    cohort.values["ERCC-00002"] = cohort.values[gene] + 1
+    upload(app, cohort)
+    assert app.dataframe[0].value.iloc[0].tolist() == [
+        "ERCC-00002",
+        "Set aside as spike-in controls",
+    ]
+    app.multiselect("data-leave-out").set_value(["s000"]).run()
+    app.multiselect("data-use").set_value(["ERCC-00002"]).run()
+    app.multiselect("data-set_aside").set_value([gene, "s000"]).run()
+    assert ("ERCC-00002" in in_use(app).genes, gene in in_use(app).genes) == (True, False)
+    assert len(in_use(app).y) == 23
+
+
+def test_reference_genes_can_be_named(app):
+    cohort = measured("counts")
+    genes = tuple(cohort.values.sum().nlargest(2).index)
+    upload(app, cohort).multiselect("data-references").set_value(genes).run()
+    recipe = in_use(app).preprocessor.recipe
+    assert (recipe.normalisation, set(recipe.references)) == ("loading", set(genes))
+
+
+def test_one_sample_is_a_question(app):
+    app.file_uploader[0].set_value([("A.txt", b"TP53\t5\nMYC\t90\nEGFR\t0\n", "text/csv")]).run()
+    assert "Only one sample was read, A." in app.warning[0].value
+    assert in_use(app) is None

@@ -21,7 +21,7 @@ _REPLICATE = names.Vocabulary(r"(.* )?(rep(licate)?s?|lane|run|well|spot|injecti
 
 
 def read_long_table(grid: Grid, path: PurePosixPath, reading: Reading) -> Matrix | None:
-    table = find_records(grid, _names_all) or find_records(grid, partial(_names_genes, reading))
+    table = _find_records(grid, _names_all) or _find_records(grid, partial(_names_genes, reading))
     if table is None or table.shape[0] < 3:
         return None
     header = unique_names(table.header)
@@ -132,7 +132,7 @@ def _with_distinct_samples(
     return records.assign(**{sample: ids}, **({} if has_patients else {patient: records[sample]}))
 
 
-def find_records(grid: Grid, is_header: Callable[[list[str]], bool]) -> Grid | None:
+def _find_records(grid: Grid, is_header: Callable[[list[str]], bool]) -> Grid | None:
     """The first row that `is_header`, and the records under it."""
     if grid.shape[1] > 200:
         return None

@@ -35,14 +35,17 @@ def gene_probes(
     rows: Iterable[int], classes: list[str], ids: list[str], reading: Reading
 ) -> list[int]:
     """The rows that are not of a class of controls."""
-    others = {name for name in set(classes) if name and name not in _GENE_CLASS}
-    rows = [i for i in rows if classes[i] or ids[i]]
+    kinds = {name: name in _GENE_CLASS for name in set(classes)}
+    rows = [i for i in rows if ids[i] or kinds[classes[i]]]
+    others = [i for i in rows if not kinds[classes[i]]]
     aside = reading.set_aside(
         "Set aside as NanoString control, protein or variant probes",
-        [ids[i] for i in rows if classes[i] in others],
+        [ids[i] for i in others if classes[i]],
         could_be="gene",
     )
-    return [i for i in rows if classes[i] not in others or ids[i] not in aside]
+    unclassed = [ids[i] for i in others if not classes[i]]
+    aside |= reading.set_aside("Set aside for having no code class", unclassed, could_be="gene")
+    return [i for i in rows if kinds[classes[i]] or ids[i] not in aside]
 
 
 def housekeeping(classes: Iterable[str], ids: Iterable[str]) -> list[str]:

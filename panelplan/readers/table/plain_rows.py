@@ -44,7 +44,7 @@ def scan(
                 first = at = at + one
                 while _ZERO <= data[at] <= _NINE:
                     digits, at = 10 * digits + (data[at] - _ZERO), at + one
-                decimals = np.int64(at - first)
+                decimals = int(np.int64(at - first))
             end = delimiter if j < width - 1 else _NEWLINE
             if (
                 data[at] == end

@@ -76,7 +76,7 @@ def _restore_counts(grid: Grid, rows: list[list], workbook: bytes) -> bool:
     Among fractions a date may be a value such as 1.5 that Excel took for 1 May, which is lost.
     """
     is_number, numbers = grid.kinds == Kind.NUMBER, grid.numbers()
-    in_row, in_column = is_number.mean(axis=1) > 0.5, is_number.mean(axis=0) > 0.5
+    in_row, in_column = is_number.mean(axis=1) >= 0.5, is_number.mean(axis=0) >= 0.5
     among_numbers = (grid.kinds == Kind.TEXT) & in_row[:, None] & in_column
     among_numbers[0] = among_numbers[:, 0] = False
     dates = [(i, j) for i, j in np.argwhere(among_numbers) if type(rows[i][j]) is datetime.date]
