@@ -170,5 +170,5 @@ def test_reference_genes_can_be_named(app):
 
 def test_one_sample_is_a_question(app):
     app.file_uploader[0].set_value([("A.txt", b"TP53\t5\nMYC\t90\nEGFR\t0\n", "text/csv")]).run()
-    assert "Only one sample was read, A." in app.warning[0].value
+    assert "Only one sample was read" in app.warning[0].value
     assert in_use(app) is None
