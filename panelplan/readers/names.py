@@ -59,7 +59,8 @@ _ACCESSION = r"(gene )?accession( number)?|entrez( ?gene)?( ?id)?|ref ?seq( id)?
 _SAMPLE = rf"(samples?|specimen|array|library|run|file){_ID}|geo accession|gsm|barcode"
 _PATIENT = rf"(patient|subject|individual|donor|participant|person|animal|mouse|pair){_ID}"
 _PATIENT += r"|case( submitter)? id|bcr patient barcode|pid|u?subjid|pt id|cell line"
-_PATIENT = rf"({_PATIENT})( ch\d)?"  # GEOquery ends each characteristic with its channel
+# ArrayExpress writes "Characteristics[individual]", and GEOquery "individual:ch1".
+_PATIENT = rf"(characteristics |factor value )?({_PATIENT})( ch\d)?"
 _ANY_ID = r"ids?|names?|index|row ?names?|unnamed 0|no|nr"
 
 SYMBOL = Vocabulary(_SYMBOL)
@@ -78,6 +79,7 @@ _LABEL = (
     r"|subtype|treatment|treated|cancer|histology|category|arm"
 )
 _LABEL_FILLERS = r"sample|clinical|state|type|name|with|study|best|tumou?r|patient|final|ch1"
+_LABEL_FILLERS += "|characteristics|factor|value"
 CLASS = Vocabulary(r"(sample )?(class|label)(es|s| labels?)?|y")
 LABEL = Vocabulary(_phrases(_LABEL, _LABEL_FILLERS) + r"|(sample|tissue) type|biological set name")
 
@@ -112,7 +114,7 @@ GENE_FACT = Vocabulary(
     )
     + r"|(.* )?(p ?val(ue)?s?|padj|q ?val(ue)?|fdr|detection|calls?|flags?|log2? ?fc"
     r"|(log2? ?)?fold ?change|bead stderr|bead stdev"
-    r"|n ?beads|narrays|array stdev|ave expr|lfc se)( .*)?|stat|log cpm"
+    r"|n ?beads|narrays|array stdev|ave expr|lfc se)( .*)?|(test )?stat|log cpm"
     r"|(mean|avg|average|median|sd) (?!signal).*|.* (mean|avg|average|median|sd)"
 )
 SUMMARY = Vocabulary(
@@ -144,10 +146,10 @@ _FILE_SUFFIX = re.compile(
     r"([._-]?(Aligned|ReadsPerGene)(\.\w+)*"
     r"|[._-](rna_seq\.augmented_star_gene_counts|mirbase21\.mirnas\.quantification|genes\.results"
     r"|isoforms\.results|htseq|counts?|quant|abundance|sorted|rma(-\w+)*|mas5|sst-rma(-\w+)*)"
-    r"|\.(gz|bz2|xz|txt|tsv|csv|tab|sf|xlsx?|cel|chp|rcc|bam|sam|idat|fastq|fq))+$",
+    r"|\.(gz|bz2|xz|txt|tsv|csv|tab|sf|xlsx?|cel|chp|rcc|bam|sam|idat|fastq|fq|fpkm_tracking))+$",
     re.IGNORECASE,
 )
-_UNNAMED_FILE = {"", "quant", "quant.genes", "abundance", "counts", "accepted_hits"}
+_UNNAMED_FILE = {"", "quant", "quant.genes", "abundance", "counts", "accepted_hits", "genes"}
 
 
 def sample_of_file(path: str | PurePosixPath) -> str:

@@ -24,6 +24,7 @@ def read_parts(
     files: list[File], sheet_files: list[File], annotation_files: list[File], reading: Reading
 ) -> list[Part]:
     """Every part of the files, at least one of them a Matrix."""
+    sheet_files = [sheet for sheet in sheet_files if not any(map(sheet.is_copy_of, files))]
     parts = [part for file in sheet_files for part in _sheets(file, reading)]
     parts += [part for file in annotation_files for part in _annotations(file, reading)]
     tables, unread = [], {}

@@ -165,3 +165,13 @@ def test_the_account_survives_saving(read):
     opened = restore_cohort(Section(json.loads(json.dumps(document)), arrays))
     assert (opened.set_aside, opened.patient) == (cohort.set_aside, "")
     assert opened.values.equals(cohort.values)
+
+
+def test_columns_beyond_the_label_are_facts_unless_they_name_genes(read, table):
+    extra = {"KRAS": table.iloc[0], "class": [*"xyxyxy"], "creatinine": np.linspace(60.5, 99.5, 6)}
+    cohort = read(table.T.assign(**extra).to_csv(index_label="sample"))
+    assert (cohort.values.columns[-1], list(cohort.samples)) == ("KRAS", ["class", "creatinine"])
+
+
+def test_the_matrix_given_as_its_own_sheet(read, table):
+    assert read(table.to_csv(), samples=table.to_csv()).values.equals(table.T)

@@ -173,3 +173,18 @@ def test_a_patient_s_tissues_are_not_averaged(read):
     cohort = read("\n".join(["patient,tissue,gene,expression", *rows]))
     assert cohort.values["TP53"][["P_T", "P_N"]].tolist() == [0.5, 1.5]
     assert (list(cohort.labels), list(cohort.samples[cohort.patient])) == ([*"TNTNTN"], [*"PPQQRR"])
+
+
+def test_a_melted_matrix_is_asked_about(read):
+    text = "Var1,Var2,value\nTP53,A,20\nACTB,A,800\nTP53,B,30\nACTB,B,800\n"
+    with pytest.raises(AmbiguousInput, match="--gene-column to one of: Var1, Var2"):
+        read(text)
+    assert read(text, gene_column="Var1", sample_column="Var2").values.to_dict() == COUNTS
+
+
+def test_stringtie_s_measures_are_not_samples(read):
+    text = "Gene ID,Gene Name,Start,Coverage,FPKM,TPM\ng1,TP53,5,1.5,2.5,{}\ng2,MYC,9,4.5,5.5,6.5\n"
+    cohort = read(
+        *(Upload(f"{s}.tab", tabs(text.format(n)).encode()) for s, n in [("A", 3.5), ("B", 7.5)])
+    )
+    assert (cohort.values["g1"].to_dict(), cohort.scale) == ({"A": 3.5, "B": 7.5}, "linear")

@@ -21,12 +21,15 @@ _REPLICATE = names.Vocabulary(r"(.* )?(rep(licate)?s?|lane|run|well|spot|injecti
 
 
 def read_long_table(grid: Grid, path: PurePosixPath, reading: Reading) -> Matrix | None:
-    table = _find_records(grid, _names_all) or _find_records(grid, partial(_names_genes, reading))
+    table = _find_records(grid, _names_all) or _find_records(grid, partial(_names_some, reading))
     if table is None or table.shape[0] < 3:
         return None
     header = unique_names(table.header)
     choices = [name for known in names.GENE_COLUMNS for name in header if name in known]
     chosen = reading.chosen("gene_column", header)
+    if chosen is None and not choices:
+        _ask_for_gene_column(table)
+        return None
     gene = choices[0] if chosen is None else header[chosen]
     if (value := _value_column(table, header, gene, reading)) is None:
         return None
@@ -60,10 +63,23 @@ def _names_all(cells: list[str]) -> bool:
     )
 
 
-def _names_genes(reading: Reading, cells: list[str]) -> bool:
-    return names.GENE_NAME.find(cells) is not None or (
+def _names_some(reading: Reading, cells: list[str]) -> bool:
+    return any(name in names.GENE_NAME or name in names.MEASURE for name in cells) or (
         reading.chosen("gene_column", cells) is not None
     )
+
+
+def _ask_for_gene_column(table: Grid) -> None:
+    """R's melt names its columns Var1, Var2 and value."""
+    text = np.flatnonzero(~holds_numbers(table.kinds[1:1000]))
+    records = table.select(slice(None), text).frame()
+    ids = list(records)
+    if len(ids) > 1 and _crosses(records, ids[0], ids[1]) and not records.duplicated().any():
+        raise AmbiguousInput(
+            f"{table.source} has one measurement a row. Which column names the gene?",
+            option="gene_column",
+            choices=ids,
+        )
 
 
 def _value_column(table: Grid, header: list[str], gene: str, reading: Reading) -> str | None:

@@ -1,4 +1,4 @@
-"""One file a sample, from HTSeq, STAR, the GDC, RSEM, salmon or kallisto."""
+"""One file a sample, from HTSeq, STAR, the GDC, RSEM, salmon, kallisto or StringTie."""
 
 import re
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from panelplan.readers.matrix import ANNOTATION, Layout, extract
-from panelplan.readers.names import GENE_NAME, ID_NAME, SAMPLE_NAME, SUMMARY, sample_of_file
+from panelplan.readers.names import GENE_NAME, ID_NAME, SAMPLE_NAME, SUMMARY, SYMBOL, sample_of_file
 from panelplan.readers.parts import Format, Matrix, Part, Reading
 from panelplan.readers.table.grid import Grid, unique_names
 from panelplan.readers.table.numbers import Kind
@@ -15,6 +15,7 @@ from panelplan.readers.table.numbers import Kind
 # The column of counts in RSEM, salmon, kallisto and the GDC's miRNA files.
 _COUNT_COLUMNS = ("expected_count", "NumReads", "est_counts", "read_count")
 _GDC_STRANDS = ("unstranded", "stranded_first", "stranded_second")
+_WIDEST = 13  # as Cufflinks writes it
 STRANDS = ("unstranded", "forward", "reverse")
 _USUAL_SHARE, _LEAST_SHARE = 0.8, 0.65  # of the stranded counts, in the median file and in each
 _SIDE_FILE = re.compile(
@@ -33,6 +34,8 @@ class _Strands(Matrix):
 def read_sample_file(table: Grid, path: PurePosixPath, reading: Reading) -> Matrix | None:
     header = table.header
     counted = [name for name in header if name in _COUNT_COLUMNS]
+    if not counted and "FPKM" in header and table.shape[1] <= _WIDEST:
+        counted = ["TPM" if "TPM" in header else "FPKM"]  # StringTie and Cufflinks give no counts
     first_row = 1
     if set(_GDC_STRANDS) <= set(header):
         columns = [header.index(name) for name in _GDC_STRANDS]
@@ -41,7 +44,7 @@ def read_sample_file(table: Grid, path: PurePosixPath, reading: Reading) -> Matr
         if 2 * len(set(genes[1:])) < len(genes) or SAMPLE_NAME.find(header) is not None:
             return None  # a long table of several samples
         columns = [header.index(counted[0])]
-        reading.note(f"Each file's counts are taken from its column {counted[0]}.")
+        reading.note(f"Each file's values are taken from its column {counted[0]}.")
     elif table.shape[1] == 4 and "N_unmapped" in table.column(0) and _has_no_header(table):
         first_row, columns = 0, [1, 2, 3]
     elif _has_no_header(table) and _is_one_column_of_values(table):
@@ -49,7 +52,7 @@ def read_sample_file(table: Grid, path: PurePosixPath, reading: Reading) -> Matr
     else:
         return None
     rows = range(first_row, table.shape[0])
-    symbols = header.index("gene_name") if "gene_name" in header else None
+    symbols = SYMBOL.find(header) if first_row else None
     ids = [sample_of_file(path), *STRANDS[1 : len(columns)]]
     matrix = extract(table, Layout(rows, 0, columns, ids, symbol_column=symbols), reading)
     labels = unique_names(header if first_row else [""] * len(header))
@@ -60,7 +63,9 @@ def read_sample_file(table: Grid, path: PurePosixPath, reading: Reading) -> Matr
         fields = [gene.split("|") for gene in matrix.genes]
         matrix.genes = [field[0] for field in fields]
         matrix.symbols = {field[0]: field[5] for field in fields}
-    if first_row or (matrix.values % 1 == 0).all():
+    if header[columns[0]] in ("TPM", "FPKM"):
+        matrix.scale = "linear"
+    elif first_row or (matrix.values % 1 == 0).all():
         matrix.scale = matrix.scale or "counts"
     return _Strands(**vars(matrix)) if len(columns) > 1 else matrix
 

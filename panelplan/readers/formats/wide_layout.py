@@ -1,18 +1,18 @@
 """Which rows and columns of a table with genes in rows hold values, IDs and facts."""
 
 import re
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 import numpy as np
 
 from panelplan.errors import InputError
+from panelplan.genes import is_symbol
 from panelplan.readers import names
 from panelplan.readers.parts import Reading
 from panelplan.readers.table.grid import Grid, unique_names
 from panelplan.readers.table.numbers import MISSPELLED_NUMBER, Kind, holds_numbers
 
 _CODES = ({0, 1}, {1, 2}, {-1, 1}, {0, 1, 2})
-_ID_SHAPE = re.compile(r"\d|^[A-Z-]+$")
 # A unit in brackets, or several words of which one is in lower case and none is a number.
 _WORDED = re.compile(r"[(\[](%|[a-zµμ]{1,4}([/ ]\w{1,3})?)[)\]]$|^(?=.*[ _.])(?=.*[a-z]{4})\D+$")
 
@@ -97,7 +97,7 @@ def find_rows(
     asked_for = [i for option in options if (i := reading.chosen(option, ids)) is not None]
     coded = _coded_rows(block)
     has_header = not (grid.transposed and first_column_is_values(grid.T))
-    named_as_facts = names.sample_facts(ids) | _worded_ends(ids)
+    named_as_facts = names.sample_facts(ids) | _facts_at_the_ends(ids, grid.transposed)
     if grid.transposed:
         named_as_facts |= names.ID_NAME.among(ids)
     is_fact = np.zeros(len(ids), bool)
@@ -125,16 +125,23 @@ def find_rows(
     return sorted(genes), [0, *facts] if has_header else facts
 
 
-def _worded_ends(ids: list[str]) -> set[str]:
-    """Names such as "RNA amount (ng)" before or after a run of IDs that are never worded so."""
+def _facts_at_the_ends(ids: list[str], are_columns: bool) -> set[str]:
+    """Before or after many gene IDs: names like "RNA amount (ng)", and columns beyond a fact."""
     if len(ids) < 20 or 10 * sum(map(_is_worded, ids[:: len(ids) // 200 + 1])) > min(len(ids), 200):
         return set()
 
-    def is_outer(name: str) -> bool:
-        return _is_worded(name) or names.is_sample_fact(name) or not _ID_SHAPE.search(name)
+    def is_no_gene(name: str) -> bool:
+        is_gene = re.search(r"\d", name) or is_symbol(name.upper())
+        return _is_worded(name) or names.is_sample_fact(name) or not is_gene
 
-    ends = [*takewhile(is_outer, ids[1:]), *takewhile(is_outer, reversed(ids))]
-    return set(filter(_is_worded, ends)) if 2 * len(ends) < len(ids) else set()
+    found = set()
+    for end in (ids[1:], ids[::-1]):
+        outwards = list(takewhile(is_no_gene, end))[::-1]
+        if 2 * len(outwards) < len(ids):
+            found |= set(filter(_is_worded, outwards))
+            if are_columns:
+                found |= set(dropwhile(lambda name: not names.is_sample_fact(name), outwards))
+    return found
 
 
 def _is_worded(name: str) -> bool:

@@ -38,7 +38,7 @@ def choose_samples(
             chosen = {j: ids[j] for j in kept}
     else:
         files = {j for j, name in enumerate(ids) if _SAMPLE_FILE.search(name)}
-        known = listed | (files if 2 * len(files) > len(ids) else set())
+        known = listed | files
         unlike = _unlike(block, ids, sorted(known)) if len(known) > 1 else set()
         chosen = {j: name for j, name in enumerate(ids) if j not in unlike}
     return dict(sorted((chosen | asked_for).items()))

@@ -71,6 +71,9 @@ class File:
         with self.open() as stream:
             return stream.read()
 
+    def is_copy_of(self, other: "File") -> bool:
+        return self.head == other.head and self.read() == other.read()
+
     def blocks(self) -> Iterator[bytes]:
         return _blocks(self.open)
 
