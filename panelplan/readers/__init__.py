@@ -16,7 +16,7 @@ from panelplan.errors import InputError
 from panelplan.readers.annotation import gene_symbols
 from panelplan.readers.combine import one_matrix
 from panelplan.readers.formats.sequencing import STRANDS
-from panelplan.readers.matrix import no_values
+from panelplan.readers.matrix import EMPTY_SAMPLES, no_values
 from panelplan.readers.orientation import ORIENTATIONS
 from panelplan.readers.parts import Annotation, Classes, Matrix, Reading, Sheet, no_such
 from panelplan.readers.roles import choose_label, choose_patient, with_facts_from_ids
@@ -135,7 +135,7 @@ def _wanted_samples(matrix: Matrix, reading: Reading) -> Matrix:
     samples = matrix.facts.index
     empty = np.isnan(matrix.values[:1]).all(axis=0)
     empty[empty] = np.isnan(matrix.values[:, empty]).all(axis=0)
-    reading.set_aside("Samples set aside for having no values", samples[empty])
+    reading.set_aside(EMPTY_SAMPLES, samples[empty])
     kept = ~empty & ~samples.isin(reading.unwanted_among(samples))
     if not kept.any():
         raise no_values(matrix.source)

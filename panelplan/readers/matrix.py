@@ -18,6 +18,7 @@ from panelplan.readers.table.numbers import DECIMAL_MARKS, Kind
 from panelplan.wording import listed
 
 ANNOTATION = "Set aside as annotation, not samples"
+EMPTY_SAMPLES = "Samples set aside for having no values"
 _NO_ID = r"^(#?N/?A|<NA>|NaN|null|NULL|None|[Uu]nknown|-*|[.?])$"
 _NO_AMPLIFICATION = re.compile(r"undet(ermined|\.)?|no ?(ct|cq|amp)", re.IGNORECASE)
 

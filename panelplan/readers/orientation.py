@@ -56,6 +56,9 @@ def _votes(table: Grid, sheet_columns: list[list[str]], reading: Reading) -> Ite
     yield _clear(_share(_SAMPLE_ID, across), _share(_SAMPLE_ID, down)) + _clear(
         _share(_GENE_ID, down), _share(_GENE_ID, across)
     )
+    yield any(
+        names.words(name) in ("code class", "codeclass") for name in across[:30] + across[-30:]
+    )
     is_label = names.is_sample_fact(corner) and len(set(down)) < len(down)  # "target" is both
     yield corner in names.GENE_NAME and not is_label
     yield (len(down) > limits.MAX_SAMPLES) - (len(across) > limits.MAX_SAMPLES)

@@ -175,3 +175,8 @@ def test_columns_beyond_the_label_are_facts_unless_they_name_genes(read, table):
 
 def test_the_matrix_given_as_its_own_sheet(read, table):
     assert read(table.to_csv(), samples=table.to_csv()).values.equals(table.T)
+
+
+def test_a_blank_column_is_a_sample_without_values(read):
+    cohort = read("gene,Description,A,B,C\nTP53,,1.5,NA,2.5\nMYC,,3.5,,4.5\n")
+    assert "Samples set aside for having no values (1): B." in cohort.notes

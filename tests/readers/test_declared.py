@@ -20,6 +20,8 @@ def test_rcc_files_declare_their_reference_genes(read):
         "File Name,,,a.RCC,b.RCC\nSample ID,,,A,B\nNegative,NEG_A,E1,3,4\n"
         "Endogenous,TP53,NM_1,20,30\nHousekeeping,ACTB,NM_2,800,800\n",
         "Code.Class,Name,Accession,A,B\nEndogenous,TP53,NM_1,20,30\nHousekeeping,ACTB,NM_2,800,800",
+        "A,B,Name,CodeClass\n20,30,TP53,Endogenous\n800,800,ACTB,Housekeeping\n"
+        "1,2,X,Binding\n3,4,Y,Binding",
         "Probe Name,Kind,A,B\nBinding Density,,0.5,0.7\nTP53,Endogenous,20,30\n"
         "ACTB,Housekeeping,800,800\nLIG_POS_A,Ligation,9,9\n",
         "sample,TP53,ACTB,LIG\nCodeClass,Endogenous,Housekeeping,Ligation\nA,20,800,1\nB,30,800,2",

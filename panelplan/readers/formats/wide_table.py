@@ -17,7 +17,7 @@ from panelplan.readers.formats.wide_layout import (
     find_sample_ids,
 )
 from panelplan.readers.formats.wide_samples import choose_samples
-from panelplan.readers.matrix import ANNOTATION, Layout, extract, no_values
+from panelplan.readers.matrix import ANNOTATION, EMPTY_SAMPLES, Layout, extract, no_values
 from panelplan.readers.orientation import ORIENTATIONS, orient
 from panelplan.readers.parts import Matrix, Reading
 from panelplan.readers.qpcr_units import split_unit
@@ -28,6 +28,7 @@ from panelplan.wording import counted, listed
 _GENE_SHAPE = re.compile(r"[A-Z][A-Za-z-]{0,6}|\S*\d\S*")
 _GENE_ID = re.compile(r"[A-Z-]+|\S*\d\S*( \(\S+\))?|(?i:gene|probe|marker|protein)[ _]?\w{1,3}")
 _FEW_GENES = 20
+_NO_SAMPLES = (names.GENE_FACT, names.ID_NAME, names.DESCRIPTION)
 _FACTS = "Kept as facts about the samples, not genes"
 
 
@@ -99,12 +100,15 @@ def _set_columns_aside(
     """The columns that are neither the gene IDs nor samples. `ids` names those of numbers."""
     aside = np.setdiff1d(np.arange(grid.shape[1]), [gene_column, *samples]).tolist()
     labels = unique_names(grid.header)
-    for j, numeric in zip(
-        aside, holds_numbers(grid.select(slice(1, None), aside).kinds), strict=True
-    ):
+    kinds = grid.select(slice(1, None), aside).kinds
+    is_empty = kinds.max(axis=0, initial=Kind.ABSENT) <= Kind.MISSING
+    for j, numeric, empty in zip(aside, holds_numbers(kinds), is_empty, strict=True):
         name = ids.get(j) or labels[j]
-        is_usable = numeric and name in (ids.get(j), grid.header[j])
-        reading.set_aside(ANNOTATION, [name], "sample" if is_usable else None)
+        if empty and not any(name in kind for kind in _NO_SAMPLES):
+            reading.set_aside(EMPTY_SAMPLES, [name])
+        else:
+            is_usable = numeric and name in (ids.get(j), grid.header[j])
+            reading.set_aside(ANNOTATION, [name], "sample" if is_usable else None)
     return aside
 
 
