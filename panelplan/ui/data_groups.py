@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from panelplan.cohort import Cohort
+from panelplan.cohort import Cohort, known_patients
 from panelplan.ui.data_state import DataPage, Setup
 from panelplan.ui.data_widgets import bound
 from panelplan.ui.widgets import plain
@@ -87,9 +87,11 @@ def _less(labels: tuple[str, ...], taken: list[str]) -> tuple[str, ...]:
 
 def _warn_of_ignored_patients(setup: Setup) -> None:
     as_read = setup.reading.outcome
-    if not isinstance(as_read, Cohort) or as_read.patient in (None, setup.cohort.patient):
+    if not isinstance(as_read, Cohort) or as_read.patient in (None, "", setup.cohort.patient):
         return
-    samples_each = as_read.samples[as_read.patient].value_counts().drop("", errors="ignore")
+    samples_each = (
+        known_patients(as_read.samples[as_read.patient]).value_counts().drop("", errors="ignore")
+    )
     if repeating := int((samples_each > 1).sum()):
         st.warning(
             plain(
