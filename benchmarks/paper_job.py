@@ -15,7 +15,8 @@ from joblib import Parallel, cpu_count, delayed
 from sklearn.svm import SVC, _libsvm
 
 from empd_core import tradeoff
-from empd_core.folds import Patients, Repeat, draw_repeat, repeat_generator
+from empd_core.folds import Repeat, draw_repeat, repeat_generator
+from empd_core.patients import Patients
 from empd_core.ranking import Ranker, standardise
 from empd_core.svm import Svm
 from panelplan.example import load_example

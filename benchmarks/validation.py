@@ -9,9 +9,10 @@ from sklearn.svm import SVC
 
 from benchmarks.cohorts import load_dataset
 from empd_core import Tradeoff, rank_genes, signal_test, tradeoff
-from empd_core.assay import check_assay
+from empd_core.assay import simulate_assay
 from empd_core.estimator import Estimator
-from empd_core.folds import Patients, draw_repeat
+from empd_core.folds import draw_repeat
+from empd_core.patients import Patients
 from empd_core.ranking import Ranker, standardise
 from empd_core.svm import Svm
 from panelplan.dataset import Dataset
@@ -62,7 +63,7 @@ def null(pilots: int = 300) -> None:
         for seed in range(pilots):
             pilot = X[rng.choice(len(X), len(y), replace=False)]
             results.append(tradeoff(pilot, y, repeats=2, random_state=seed))
-            fired.append(signal_test(pilot, y, permutations=39, random_state=seed).found)
+            fired.append(signal_test(pilot, y, random_state=seed).found)
         means = np.mean([result.accuracy for result in results], axis=(0, 3))
         reference = np.mean([result.reference for result in results])
         print(
@@ -119,7 +120,10 @@ def reference_genes() -> None:
         assert design is not None
         for n, m in ((design.patients, design.genes), (10, 10), (15, 50)):
             usual, noisy = (
-                check_assay(X, data.y, patients=n, genes=m, noise=sd) for sd in (0.1, 0.25)
+                simulate_assay(
+                    X, data.y, phase1_sizes=[n], panel_sizes=[m], noise=sd, repeats=50
+                ).of(n, m)
+                for sd in (0.1, 0.25)
             )
             print(
                 f"| {task[0]} | {n} x {m} | {usual.whole_array:.1%} | "

@@ -1,27 +1,29 @@
 """Reference genes, which stand in for the whole array in Phase 2, and what that costs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from empd_core.checks import DesignError, check_data
 from empd_core.folds import Repeat, draw_repeat, repeat_generator
-from empd_core.grids import require_patients
+from empd_core.grids import panel_grid, require_patients
 from empd_core.metrics import measure
 from empd_core.ranking import Ranker, Statistic, standardise
 from empd_core.resampling import Progress
 from empd_core.svm import Svm
 
 _SHORTLIST = 100
+_POOL = 500
+_PHASE1_SIZES = (4, 10, 25)
 _MOST_FOLDS = 10
-_SAMPLES_TESTED = 4000  # over all repeats
+_SAMPLES_TESTED = 800  # over all repeats
 
 
 @dataclass(frozen=True)
 class AssayCheck:
-    """Mean balanced accuracy on the same draws and folds."""
+    """One design's mean balanced accuracy, three ways, on the same draws and folds."""
 
     whole_array: float  # the data as uploaded
     by_reference_genes: float  # with offsets and noise added
@@ -31,6 +33,24 @@ class AssayCheck:
     noise: float
 
 
+@dataclass(frozen=True, eq=False)
+class SimulatedAssay:
+    phase1_sizes: np.ndarray
+    panel_sizes: np.ndarray
+    accuracy: np.ndarray  # (the three ways of `AssayCheck`, phase1, panel)
+    reference_genes: int
+    offset: float
+    noise: float
+
+    def of(self, patients: int, genes: int) -> AssayCheck:
+        """That of the nearest design simulated."""
+        row = np.abs(np.log(self.phase1_sizes / patients)).argmin()
+        column = np.abs(np.log(self.panel_sizes / genes)).argmin()
+        whole, by_references, unnormalised = self.accuracy[:, row, column].tolist()
+        size = int(self.phase1_sizes[row])
+        return AssayCheck(whole, by_references, unnormalised, size, self.offset, self.noise)
+
+
 def choose_reference_genes(
     X: np.ndarray, y: np.ndarray, count: int, *, exclude: ArrayLike = ()
 ) -> np.ndarray:
@@ -38,14 +58,25 @@ def choose_reference_genes(
 
     X : (samples, genes), on a log-like scale and not standardised; y : 0 or 1
     """
+    genes = _stable_genes(X, X.shape[1])
+    genes = genes[~np.isin(genes, exclude)]
+    return genes[_steadiest(X[:, genes], y, count)]
+
+
+def _stable_genes(X: np.ndarray, most: int) -> np.ndarray:
+    """The least variable of the well-expressed genes. Among few genes, any level will do."""
     level, variance = X.mean(axis=0), X.var(axis=0)
     # The very brightest genes only look stable, because the scanner or the normalisation caps them.
-    dimmest, brightest = np.quantile(level, [0.5, 0.99])
-    usable = (level >= dimmest) & (level <= brightest) & (variance > 0)
-    usable[np.asarray(exclude, int)] = False
-    genes = np.flatnonzero(usable)
-    genes = genes[np.argsort(variance[genes], kind="stable")[: max(_SHORTLIST, 2 * count)]]
-    centred = X[:, genes] - level[genes]
+    dimmest, brightest = np.quantile(level, [0.5, 0.99] if len(level) >= _SHORTLIST else [0, 1])
+    genes = np.flatnonzero((level >= dimmest) & (level <= brightest) & (variance > 0))
+    return genes[np.argsort(variance[genes], kind="stable")[:most]]
+
+
+def _steadiest(X: np.ndarray, y: np.ndarray, count: int) -> np.ndarray:
+    variance = X.var(axis=0)
+    genes = np.argsort(variance, kind="stable")
+    genes = genes[variance[genes] > 0][: max(_SHORTLIST, 2 * count)]
+    centred = X[:, genes] - X[:, genes].mean(axis=0)
     scaled = centred / np.linalg.norm(centred, axis=0)
     with_class = ((y - y.mean()) / y.std() @ scaled) ** 2  # about t²
     class_penalty = np.exp(np.minimum(with_class / 8, 100))
@@ -62,60 +93,69 @@ def choose_reference_genes(
     return genes[chosen]
 
 
-def check_assay(
+def simulate_assay(
     X: ArrayLike,
     y: ArrayLike,
     *,
-    patients: int,
-    genes: int,
+    panel_sizes: ArrayLike,
+    phase1_sizes: ArrayLike = _PHASE1_SIZES,
     reference_genes: int = 5,
     statistic: Statistic = "t",
     groups: ArrayLike | None = None,
+    batches: ArrayLike | None = None,
     forced: Sequence[int] = (),
     offset: float = 1.0,
     noise: float = 0.1,
     repeats: int | None = None,
     random_state: int = 0,
     progress: Progress | None = None,
-) -> AssayCheck:
-    """Cross-validate one design as a targeted assay would measure it.
+) -> SimulatedAssay:
+    """Cross-validate designs as a targeted assay would measure them.
 
     Each sample gets an offset and each value noise, with those standard deviations in X's units.
     Markers and reference genes are both chosen on the Phase-1 draw, inside each fold.
     """
-    X, y, groups = check_data(X, y, groups)
-    if not (reference_genes >= 1 and 1 <= genes <= X.shape[1] and patients >= 2):
-        raise DesignError("Give two or more patients, and one or more markers and reference genes.")
-    cohort = require_patients(y, groups)
+    X, y = check_data(X, y)
+    if reference_genes < 1:
+        raise DesignError("An assay is simulated with one or more reference genes.")
+    cohort = require_patients(y, groups, batches)
     n_folds = min(_MOST_FOLDS, cohort.default_folds())
-    sizes = np.array([min(patients, cohort.largest_draw(n_folds))])
+    sizes = np.unique(np.minimum(phase1_sizes, cohort.largest_draw(n_folds)))
+    lengths = np.unique(panel_grid(X.shape[1], panel_sizes))
     ranker = Ranker(X, standardise(X), statistic, forced)
-    repeats = repeats or int(np.clip(_SAMPLES_TESTED // len(y), 5, 50))
-    scores = np.zeros((3, repeats, len(y)), np.float32)
+    # Stability ignores the labels, so the search can be narrowed once for all draws.
+    pool = _stable_genes(X, _POOL)
+    repeats = repeats or int(np.clip(_SAMPLES_TESTED // len(y), 1, 20))
+    scores = np.zeros((3, len(sizes), len(lengths), repeats, len(y)), np.float32)
     for index in range(repeats):
         rng = repeat_generator(random_state, index)
         repeat = draw_repeat(
             cohort, rng, protocol="study", sizes=sizes, n_folds=n_folds, reference=False
         )
-        panels = ranker.top_genes(repeat.members, repeat.counts, 0 * repeat.first_own, genes)
-        for fold, markers in enumerate(panels[:-1, 0]):
-            drawn = repeat.members[fold, :, : sizes[0]].ravel()
-            references = choose_reference_genes(
-                X[drawn], y[drawn], reference_genes, exclude=markers
+        panels = ranker.top_genes(repeat.members, repeat.counts, 0 * repeat.first_own, lengths[-1])
+        errors = rng.normal(0, offset, (len(y), 1)) + rng.normal(
+            0, noise, (len(y), lengths[-1] + reference_genes)
+        )
+        for fold, row in np.ndindex(n_folds, len(sizes)):
+            markers, drawn = panels[fold, row], repeat.members[fold, :, : sizes[row]].ravel()
+            # Markers that only a panel of most of the genes holds may serve a smaller one.
+            spare = pool[~np.isin(pool, markers[: X.shape[1] // 4])]
+            chosen = _steadiest(X[np.ix_(drawn, spare)], y[drawn], reference_genes)
+            genes = np.r_[markers, spare[chosen]]
+            raw, references = np.split(
+                X[:, genes] + errors[:, : len(genes)], [len(markers)], axis=1
             )
-            assayed = X[:, np.r_[markers, references]] + rng.normal(0, offset, (len(y), 1))
-            assayed += rng.normal(0, noise, assayed.shape)
-            raw, loading = assayed[:, :genes], assayed[:, genes:].sum(axis=1, keepdims=True)
-            ways = (X[:, markers], raw - loading / max(1, len(references)), raw)
-            scores[:, index] += _fold_scores(ways, repeat.only(np.array([fold])))
+            loading = references.sum(axis=1, keepdims=True) / max(1, len(chosen))
+            ways = np.hstack([X[:, markers], raw - loading, raw])
+            scores[:, row, :, index] += _fold_scores(ways, repeat.only(np.array([fold])), lengths)
         if progress:
             progress((index + 1) / repeats)
-    accuracy = measure(scores, cohort)[:2].mean(axis=(0, 2))
-    return AssayCheck(*accuracy.tolist(), int(sizes[0]), offset, noise)  # type: ignore[call-arg]
+    accuracy = measure(scores, cohort)[:2].mean(axis=(0, 4))
+    return SimulatedAssay(sizes, lengths, accuracy, reference_genes, offset, noise)
 
 
-def _fold_scores(ways: Sequence[np.ndarray], fold: Repeat) -> np.ndarray:
-    genes = ways[0].shape[1]
-    panels = np.tile(np.arange(genes, dtype=np.int32), (2, 1, 1))
-    models = (Svm(standardise(values)) for values in ways)
-    return np.array([m.held_out_scores(fold, panels, np.array([genes]))[0, 0] for m in models])
+def _fold_scores(ways: np.ndarray, fold: Repeat, lengths: np.ndarray) -> np.ndarray:
+    """(ways, panel, samples). The engine takes each way's columns as it takes a Phase-1 size's."""
+    panels = np.arange(ways.shape[1], dtype=np.int32).reshape(-1, lengths[-1])
+    own_draw = replace(fold, first_own=0 * fold.first_own)
+    return Svm(standardise(ways)).held_out_scores(own_draw, np.stack([panels] * 2), lengths)

@@ -10,12 +10,9 @@ class DesignError(ValueError):
     """Data or settings that cannot be evaluated. The message names the cause and the cure."""
 
 
-def check_data(
-    X: ArrayLike, y: ArrayLike, groups: ArrayLike | None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Float values, classes as 0 and 1 (the label that sorts last), and patients as codes."""
-    values = np.asarray(X, dtype=float)
-    classes, patients = check_labels(y, groups)
+def check_data(X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """Float values, and classes as 0 and 1 (the label that sorts last)."""
+    values, classes = np.asarray(X, dtype=float), check_codes(y, "label")
     if values.ndim != 2 or len(values) != len(classes) or values.size == 0:
         raise DesignError(
             f"X must be samples x genes with one row for each of the {len(classes)} labels, "
@@ -28,17 +25,17 @@ def check_data(
             f"Exactly two classes are needed, but the labels hold {classes.max() + 1}. "
             "Choose a case and a control class."
         )
-    return values, classes, patients
+    return values, classes
 
 
-def check_labels(y: ArrayLike, groups: ArrayLike | None) -> tuple[np.ndarray, np.ndarray]:
-    classes = _codes(y, "label")
-    patients = np.arange(len(classes)) if groups is None else _codes(groups, "patient")
-    if len(patients) != len(classes):
-        raise DesignError(
-            f"There are {len(classes)} labels but {len(patients)} groups. Give one a sample."
-        )
-    return classes, patients
+def check_codes(values: ArrayLike, what: str, n_labels: int | None = None) -> np.ndarray:
+    """Names of any kind as codes from 0, in sorted order."""
+    array = np.asarray(values)
+    if array.ndim != 1 or any(value is None or value != value for value in array.tolist()):
+        raise DesignError(f"Each sample needs one {what}. Remove the samples that have none.")
+    if n_labels not in (None, len(array)):
+        raise DesignError(f"There are {n_labels} labels but {len(array)} {what}s. Give one each.")
+    return np.unique(array, return_inverse=True)[1]
 
 
 def check_choice(name: str, value: str, choices: Sequence[str]) -> None:
@@ -58,10 +55,3 @@ def check_sizes(sizes: ArrayLike, what: str, least: int, most: int, why_most: st
             f"The {what} can be at most {most}, not {given.max():.0f}, because {why_most}."
         )
     return given.astype(np.int64)
-
-
-def _codes(values: ArrayLike, what: str) -> np.ndarray:
-    array = np.asarray(values)
-    if array.ndim != 1 or any(value is None or value != value for value in array.tolist()):
-        raise DesignError(f"Each sample needs one {what}. Remove the samples that have none.")
-    return np.unique(array, return_inverse=True)[1]

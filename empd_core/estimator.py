@@ -10,16 +10,13 @@ from empd_core.folds import Repeat
 class Estimator:
     def __init__(self, classifier: Any, X: np.ndarray, seed: int) -> None:
         from sklearn.base import clone
-        from sklearn.utils.validation import has_fit_parameter
 
         self._X = X
         self._classifier = clone(classifier)
         settings = classifier.get_params()
         unseeded = [k for k, value in settings.items() if k.endswith("random_state") and not value]
         self._classifier.set_params(**dict.fromkeys(unseeded, seed % 2**32))
-        self._takes_weights = (
-            has_fit_parameter(classifier, "sample_weight") and settings.get("class_weight") is None
-        )
+        self._weights_name = _weights_name(classifier)
 
     def held_out_scores(
         self, repeat: Repeat, panels: np.ndarray, panel_sizes: np.ndarray
@@ -32,7 +29,7 @@ class Estimator:
         scores = np.zeros((panels.shape[1], len(panel_sizes), len(repeat.y)), np.float32)
         for fold, (test, weights) in enumerate(zip(repeat.test, repeat.weights, strict=True)):
             train = weights > 0
-            options = {"sample_weight": weights[train]} if self._takes_weights else {}
+            options = {self._weights_name: weights[train]} if self._weights_name else {}
             for size in range(len(scores)):
                 genes = self._X[:, panels[fold if repeat.first_own[fold] <= size else -1, size]]
                 for index, m in enumerate(panel_sizes):
@@ -40,6 +37,22 @@ class Estimator:
                     model.fit(genes[train, :m], repeat.y[train], **options)
                     scores[size, index, test] = _case_scores(model, genes[test, :m])
         return scores
+
+
+def _weights_name(classifier: Any) -> str | None:
+    """The argument of `fit` that takes the class weights; None if it has its own, or takes none."""
+    from sklearn.pipeline import Pipeline
+    from sklearn.utils.validation import has_fit_parameter
+
+    if isinstance(classifier, Pipeline):
+        step, last = classifier.steps[-1]
+        return (name := _weights_name(last)) and f"{step}__{name}"
+    if any(k.endswith("class_weight") and v for k, v in classifier.get_params().items()):
+        return None
+    if has_fit_parameter(classifier, "sample_weight"):
+        return "sample_weight"
+    # A search over parameters hands the arguments of `fit` on to what it tunes.
+    return _weights_name(classifier.estimator) if hasattr(classifier, "refit") else None
 
 
 def _case_scores(model: Any, X: np.ndarray) -> np.ndarray:

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from empd_core import ranking
-from empd_core.checks import check_choice, check_data, check_labels, check_sizes
+from empd_core.checks import check_choice, check_data, check_sizes
 from empd_core.estimator import Estimator
-from empd_core.folds import PROTOCOLS, Patients, Protocol, draw_repeat, repeat_generator
+from empd_core.folds import PROTOCOLS, Protocol, draw_repeat, repeat_generator
 from empd_core.grids import panel_grid, phase1_grid, require_patients
 from empd_core.metrics import measure
 from empd_core.record import Record, digest_of, package_versions
@@ -32,6 +32,7 @@ def tradeoff(
     statistic: ranking.Statistic = "t",
     protocol: Protocol = "study",
     groups: ArrayLike | None = None,
+    batches: ArrayLike | None = None,
     forced: Sequence[int] = (),
     n_folds: int | None = None,
     classifier: Any = None,
@@ -47,19 +48,21 @@ def tradeoff(
     phase1_sizes, panel_sizes : patients per class, and genes; by default from the data's size
     repeats : Phase-1 draws; by default from the protocol and the data's size
     groups : (samples,), the patient of each sample
+    batches : (samples,), the batch of each sample; a small one is held out whole
     forced : columns that every panel holds
     n_folds : by default from the protocol and the data's size
     classifier : a scikit-learn classifier in place of the SVM. It gets standardised genes
-        unless `standardise` is false, and class weights if it takes `sample_weight`.
+        unless `standardise` is false, and class weights if it, or a pipeline's last step,
+        takes `sample_weight`.
     progress : called with the share done; it cancels by raising
     """
-    X, y, groups = check_data(X, y, groups)
+    X, y = check_data(X, y)
     check_choice("protocol", protocol, PROTOCOLS)
-    digest = digest_of(X, y, groups)
-    patients = require_patients(y, groups)
+    patients = require_patients(y, groups, batches)
+    digest = digest_of(X, y, patients.patient, *([patients.batch] * patients.share_batches))
     if protocol == "paper":
         kept = patients.balanced_subset(np.random.default_rng(random_state))
-        X, patients = X[kept], Patients(*check_labels(y[kept], groups[kept]))
+        X, patients = X[kept], patients.subset(kept)
     phase1, n_folds = phase1_grid(patients, protocol, phase1_sizes, n_folds)
     panel = panel_grid(X.shape[1], panel_sizes, len(set(forced)))
     # The kernels need increasing sizes; the result keeps the order given.

@@ -1,4 +1,4 @@
-"""Who is held out, who is trained on, and who is drawn into Phase 1."""
+"""A repeat: its folds, and who is drawn into Phase 1 in each."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,7 +6,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from empd_core.checks import DesignError, check_labels
+from empd_core.checks import DesignError
+from empd_core.patients import Patients
 
 Protocol = Literal["study", "paper"]
 PROTOCOLS: tuple[Protocol, ...] = ("study", "paper")
@@ -34,86 +35,16 @@ class Repeat:
         return Repeat(self.y, self.test[folds], self.weights[folds], *per_draw)
 
 
-class Patients:
-    """The samples' classes and patients, as codes from 0."""
-
-    def __init__(self, y: np.ndarray, patient: np.ndarray) -> None:
-        self.y, self.patient = y, patient
-        self.samples_in = np.zeros((patient.max() + 1, y.max() + 1), int)  # patients x classes
-        np.add.at(self.samples_in, (patient, y), 1)
-        self.in_class = self.samples_in > 0
-        self.per_class = self.in_class.sum(axis=0)
-
-    def default_folds(self) -> int:
-        """One patient of each class a fold; k-fold where that would be slow and gain little."""
-        largest = int(self.per_class.max())
-        return largest if largest <= 60 else 20 if self.per_class.sum() <= 500 else 10
-
-    def largest_draw(self, n_folds: int) -> int:
-        """The patients of the smaller class that every training set of `study` keeps."""
-        return int((self.per_class + self.per_class // -n_folds).min())
-
-    def sample_shares(self) -> np.ndarray:
-        """Each sample's share of its class, so that every patient counts once."""
-        return 1 / (self.samples_in[self.patient, self.y] * self.per_class[self.y])
-
-    def balanced_subset(self, rng: np.random.Generator) -> np.ndarray:
-        """Which samples stay when patients are omitted from the larger class at random."""
-        kept = np.zeros_like(self.in_class)
-        for label, members in enumerate(self.in_class.T):
-            kept[rng.permutation(np.flatnonzero(members))[: self.per_class.min()], label] = True
-        return kept[self.patient, self.y]
-
-    def shuffled(self, rng: np.random.Generator) -> "Patients":
-        """Two classes without meaning: exchanged among patients, or swapped within a pair."""
-        paired = self.in_class.all(axis=1)
-        swap = rng.random(len(self.in_class)) < 0.5
-        is_case = self.in_class[~paired, 1]
-        swap[~paired] = is_case != rng.permutation(is_case)
-        return Patients(self.y ^ swap[self.patient], self.patient)
-
-    def split(self, order: np.ndarray, n_folds: int) -> tuple[np.ndarray, np.ndarray]:
-        """Training and test masks (folds, samples), dealing the patients out in `order`.
-
-        Holding a patient out would tilt the training set against that patient's class. So each
-        training set lacks the same number of each class: the last in the order make it up.
-        """
-        held = self._deal(order, n_folds) == np.arange(n_folds)[:, None]
-        trains = np.zeros((n_folds, *self.in_class.shape), bool)
-        for label, members in enumerate(self.in_class.T):
-            queue = order[members[order]]
-            free = ~held[:, queue]
-            trains[:, queue, label] = free & (free.cumsum(axis=1) <= free.sum(axis=1).min())
-        return trains[:, self.patient, self.y], held[:, self.patient]
-
-    def _deal(self, order: np.ndarray, n_folds: int) -> np.ndarray:
-        """Each patient's fold. Those with several classes go first, so every class is spread.
-
-        Neighbours in the order share a fold, so that most folds leave a Phase-1 draw whole.
-        """
-        fold = np.empty(len(order), int)
-        dealt = np.zeros(len(self.per_class), int)
-        waiting = order
-        while len(waiting):
-            kinds = self.in_class[waiting]
-            kind = kinds[kinds.sum(axis=1).argmax()]
-            alike = (kinds == kind).all(axis=1)
-            start = dealt[kind].max()
-            dealt[kind] = stop = start + alike.sum()
-            fold[waiting[alike]] = np.sort(np.arange(start, stop) % n_folds)
-            waiting = waiting[~alike]
-        return fold
-
-
 def study_folds(
     y: ArrayLike,
     groups: ArrayLike | None = None,
     *,
+    batches: ArrayLike | None = None,
     n_folds: int | None = None,
     random_state: int = 0,
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """The `study` protocol's (training, test) indices, for any number of classes."""
-    patients = Patients(*check_labels(y, groups))
+    patients = Patients.of(y, groups, batches)
     if len(patients.per_class) < 2 or patients.per_class.min() < 2:
         raise DesignError(
             "Cross-validation needs two or more classes with two or more patients each. "
@@ -141,7 +72,7 @@ def draw_repeat(
     """Folds and nested Phase-1 draws. With `reference`, a last size takes all training samples."""
     y, n_patients = patients.y, len(patients.in_class)
     order = rng.permutation(n_patients)
-    if protocol == "paper" and n_folds == n_patients:
+    if protocol == "paper" and n_folds == n_patients and not patients.share_batches:
         test = patients.patient == np.arange(n_patients)[:, None]
         train = ~test
     else:

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from empd_core.checks import DesignError, check_sizes
-from empd_core.folds import Patients, Protocol
+from empd_core.folds import Protocol
+from empd_core.patients import Patients
 
 FEWEST_PATIENTS = 4
 _MOST_FOR_LEAVE_ONE_OUT = 250
@@ -13,12 +14,19 @@ PHASE1_LADDER = (3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 70, 100)
 PANEL_LADDER = (2, 3, 5, 10, 20, 30, 50, 100, 200)
 
 
-def require_patients(y: np.ndarray, groups: np.ndarray) -> Patients:
-    patients = Patients(y, groups)
+def require_patients(
+    y: ArrayLike, groups: ArrayLike | None, batches: ArrayLike | None = None
+) -> Patients:
+    patients = Patients.of(y, groups, batches)
     if patients.per_class.min() < FEWEST_PATIENTS:
         raise DesignError(
             f"Too few patients: the smaller class has {patients.per_class.min()}, and at least "
             f"{FEWEST_PATIENTS} are needed in each. Add samples, or merge labels into one class."
+        )
+    if patients.largest_draw(patients.default_folds()) < 2:
+        raise DesignError(
+            "Too few patients: the smaller class is spread so thinly over the batches that none "
+            "can be held out for testing. Add samples of that class."
         )
     return patients
 
@@ -30,7 +38,8 @@ def phase1_grid(
     smaller, larger = sorted(patients.per_class)
     everyone = len(patients.in_class)
     is_small = everyone <= _MOST_FOR_LEAVE_ONE_OUT
-    if protocol == "paper" and (n_folds == everyone or (n_folds is None and is_small)):
+    one_out = n_folds == everyone or (n_folds is None and is_small)
+    if protocol == "paper" and one_out and not patients.share_batches:
         folds = most_folds = everyone
     elif n_folds is None:
         folds, most_folds = patients.default_folds(), larger

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from empd_core.folds import Patients
 from empd_core.kernels import kernel
+from empd_core.patients import Patients
 
 
 def measure(scores: np.ndarray, patients: Patients) -> np.ndarray:

@@ -77,7 +77,7 @@ def rank_genes(
     `forced` genes lead. Ties in the rank sum go to the larger |t|, and exact ties to the earlier
     column.
     """
-    X, y, _ = check_data(X, y, None)
+    X, y = check_data(X, y)
     top = X.shape[1] if top is None else top
     if not 1 <= top <= X.shape[1]:
         raise DesignError(f"A panel holds from 1 to {X.shape[1]} genes here, not {top}.")

@@ -21,7 +21,7 @@ class Record:
     n_folds: int
     repeats: int
     seed: int
-    digest: str  # SHA-256 of the values, classes and patients
+    digest: str  # SHA-256 of the values, classes, patients and batches
     versions: tuple[tuple[str, str], ...]
 
 

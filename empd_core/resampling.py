@@ -29,6 +29,11 @@ class Outcome:
     panels: np.ndarray  # (sizes, largest panel): the genes of the repeat's own draw
 
 
+def stage(progress: Progress | None, start: float, stop: float) -> Progress | None:
+    """For a step that takes the whole from `start` to `stop`."""
+    return None if progress is None else lambda share: progress(start + share * (stop - start))
+
+
 def fold_work(n_samples: int, n_genes: int, n_sizes: int, panel_sizes: np.ndarray) -> float:
     """A rough count of the multiplications in one fold."""
     kernel = n_samples**2 * (panel_sizes[-1] + 20 * len(panel_sizes))

@@ -1,28 +1,39 @@
 """Is there anything to find? Without signal, chance over chance is 100% relative accuracy."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
+from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 
 from empd_core.checks import check_data, check_sizes
-from empd_core.folds import draw_repeat, repeat_generator
 from empd_core.grids import require_patients
-from empd_core.ranking import Ranker, standardise
-from empd_core.resampling import Outcome, Progress, run_repeats
-from empd_core.svm import Svm
+from empd_core.patients import Patients
+from empd_core.resampling import Progress
 
 SIGNIFICANCE = 0.05
-_PANEL_SIZES = (2, 10, 50, 200)
-_MOST_FOLDS = 20
+TOP_GENES = (2, 10, 50, 200)
+# Permutations in all, and the p-values at which more are worth their time.
+_STAGES = ((199, (0.005, 0.3)), (999, (0.01, 0.22)), (9999, (0.0, 0.0)))
+_SCORES_A_CHUNK = 2**20
+_FEWEST_A_CHUNK = 32
+_PATIENTS_A_PATTERN, _MOST_PATTERNS = 6, 10
+_STEADIEST = 1e-3  # share of a variance that is always left, so that no t is infinite
+_TINY = 1e-30
+_TIE = 1e-3  # equal labellings differ by this much in float32
+
+# The second is the test of studies that were saved in format version 1.
+SignalStatistic = Literal["strongest genes", "held-out scores"]
 
 
 @dataclass(frozen=True, eq=False)
 class SignalTest:
     p_value: float
-    separation: float  # mean held-out score of the cases less that of the controls
+    separation: float  # the statistic, with the true labels
     shuffled: np.ndarray  # the same for each permutation of the labels
     seed: int
+    statistic: SignalStatistic = "strongest genes"
 
     @property
     def found(self) -> bool:
@@ -34,46 +45,103 @@ def signal_test(
     y: ArrayLike,
     *,
     groups: ArrayLike | None = None,
-    permutations: int = 199,
+    batches: ArrayLike | None = None,
+    permutations: int | None = None,
     random_state: int = 0,
     n_jobs: int | None = -1,
     progress: Progress | None = None,
 ) -> SignalTest:
-    """Do held-out patients separate better with their own labels than with shuffled ones?
+    """Do the strongest genes part the classes better than the strongest under shuffled labels?
 
-    Gene selection and the SVM are repeated for every fold of every permutation. Labels move
-    between whole patients, and a patient with both classes has the two swapped.
+    The statistic takes no random split, so the seed decides only which permutations are drawn.
+
+    X : (samples, genes), on a log-like scale
+    groups, batches : (samples,); labels move between whole patients, and within batches
+    permutations : by default 199, and up to 9,999 where the p-value is near 0.05
     """
-    X, y, groups = check_data(X, y, groups)
-    check_sizes(permutations, "permutations", 19, 100_000, "more would change nothing")
-    patients = require_patients(y, groups)
-    standardised = standardise(X)
-    generators = (repeat_generator(random_state, index) for index in range(permutations + 1))
-    plans = (
-        draw_repeat(
-            patients.shuffled(rng) if index else patients,
-            rng,
-            protocol="study",
-            sizes=np.empty(0, np.int64),
-            n_folds=min(_MOST_FOLDS, patients.default_folds()),
-            reference=True,
+    X, y = check_data(X, y)
+    stages = _STAGES
+    if permutations is not None:
+        check_sizes(permutations, "permutations", 19, 100_000, "more would change nothing")
+        stages = ((permutations, (0.0, 0.0)),)  # type: ignore[assignment]
+    patients = require_patients(y, groups, batches)
+    genes, rng = _Genes(X, patients), np.random.default_rng(random_state)
+    chunk = max(_SCORES_A_CHUNK // X.shape[1], _FEWEST_A_CHUNK)
+    strengths = [genes.strongest(y[None])]
+    done = 0
+    for total, (clearly_low, clearly_high) in stages:
+        labels = patients.shuffled_labels(rng, total - done)
+        work = (
+            delayed(genes.strongest)(labels[i : i + chunk]) for i in range(0, len(labels), chunk)
         )
-        for index, rng in enumerate(generators)
-    )
-    outcomes = run_repeats(
-        Ranker(X, standardised, "t"),
-        Svm(standardised),
-        plans,
-        permutations + 1,
-        np.unique(np.minimum(_PANEL_SIZES, X.shape[1])),
-        n_jobs=n_jobs,
-        progress=progress,
-    )
-    separations = np.array([_separation(outcome) for outcome in outcomes])
-    p_value = float(np.mean(separations >= separations[0]))
+        with Parallel(n_jobs, require="sharedmem", return_as="generator") as parallel:
+            for piece in parallel(work):
+                strengths.append(piece)
+                done += len(piece)
+                if progress:
+                    progress(done / stages[-1][0])
+        separations = _separations(np.concatenate(strengths))
+        p_value = float(np.mean(separations >= separations[0] - _TIE))
+        if not clearly_low < p_value < clearly_high:
+            break
+    if progress:
+        progress(1)
     return SignalTest(p_value, float(separations[0]), separations[1:], random_state)
 
 
-def _separation(outcome: Outcome) -> float:
-    scores, case = outcome.scores.mean(axis=(0, 1)), outcome.repeat.y == 1
-    return float(scores[case].mean() - scores[~case].mean())
+class _Genes:
+    """Each patient's mean profile in each of their classes, centred, in typical genes' units."""
+
+    def __init__(self, X: np.ndarray, patients: Patients) -> None:
+        _, self._rows, profile = np.unique(
+            2 * patients.patient + patients.y, return_index=True, return_inverse=True
+        )
+        values = X - X[0]  # exactly 0 for a constant gene
+        if len(self._rows) < len(X):
+            members = profile == np.arange(len(self._rows))[:, None]
+            values = members / members.sum(axis=1, keepdims=True) @ values
+        else:
+            self._rows = np.arange(len(X))
+        values -= values.mean(axis=0)
+        squares = np.einsum("ij,ij->j", values, values)
+        values /= np.sqrt(np.median(squares[squares > 0]) if squares.any() else 1)
+        self._values = values.astype(np.float32)
+        self._squares = np.einsum("ij,ij->j", self._values, self._values)
+        # Patterns that many genes share line up with any labels by chance, and drown a few markers.
+        n_patterns = min(len(values) // _PATIENTS_A_PATTERN, values.shape[1] // 20, _MOST_PATTERNS)
+        scaled = self._values / np.sqrt(self._squares + _TINY)
+        axes = np.linalg.eigh((scaled @ scaled.T).astype(float))[1]
+        self._patterns = axes[:, len(axes) - n_patterns :].astype(np.float32)
+        self._loadings = self._patterns.T @ self._values
+        self._squares_left = self._squares - np.square(self._loadings).sum(axis=0)
+
+    def strongest(self, labels: np.ndarray) -> np.ndarray:
+        """(labellings, 2, top sizes): the log sums of the largest t², taken two ways.
+
+        One adds half the typical variance to each gene's, so that genes which are steady by chance
+        do not lead. The other adjusts for the leading principal components.
+        """
+        contrasts = labels[:, self._rows].astype(np.float32)
+        contrasts -= contrasts.mean(axis=1, keepdims=True)
+        contrasts /= np.linalg.norm(contrasts, axis=1, keepdims=True)
+        effects, along = contrasts @ self._values, contrasts @ self._patterns
+        left = np.maximum(1 - np.square(along).sum(axis=1, keepdims=True), _STEADIEST)
+        ways = (
+            (np.square(effects), self._squares + 0.5),
+            (
+                np.square(effects - along @ self._loadings) / left,
+                self._squares_left + _STEADIEST * self._squares + _TINY,
+            ),
+        )
+        sizes, sums = np.unique(np.minimum(TOP_GENES, effects.shape[1])), []
+        for between, total in ways:
+            between /= total - between
+            between.partition(-sizes[-1], axis=1)
+            sums.append(np.sort(between[:, -sizes[-1] :])[:, ::-1].cumsum(axis=1)[:, sizes - 1])
+        return np.log(np.stack(sums, axis=1) + _TINY)
+
+
+def _separations(strengths: np.ndarray) -> np.ndarray:
+    """Standard deviations above the other labellings: the mean over sizes, the better way."""
+    centred = strengths - strengths.mean(axis=0, dtype=float)
+    return (centred / np.maximum(centred.std(axis=0), _TIE)).mean(axis=2).max(axis=1)

@@ -13,7 +13,7 @@ from panelplan.ui.widgets import require_dataset, show_tabs
 
 st.title("Classifier")
 st.markdown("The empirical Bayes classifier gives each sample a probability for each class.")
-two_classes = require_dataset()
+two_classes = require_dataset(answers=False)
 left, right = st.columns(2)
 with left:
     dataset = choose_classes(two_classes)

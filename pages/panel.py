@@ -16,13 +16,15 @@ with st.container():
     if study is not None:
         if study.design is None:
             show_answer(study)
-            st.markdown("You can still pick a design, to see how the genes rank.")
+            st.markdown("You can still pick a design, to explore how the genes rank.")
         else:
-            box = st.success if study.outlook.of(study.design).reaches_target else st.warning
+            row = study.outlook.of(study.design)
+            is_sound = row.reaches_target and row.survives_assay and row.fits_platform
+            box = st.success if is_sound else st.warning
             box(plain(describe_choice(study)))
         panel_results.design_picker(study)
     if study is not None and (panel := study.panel) is not None:
-        if study.design and study.design.patients > min(dataset.patients_per_class()):
+        if not panel.exploratory and panel.design.patients > min(dataset.patients_per_class()):
             st.info("This list is provisional. Upload the whole of Phase 1 before ordering it.")
         panel_results.downloads(panel.files())
         views = {

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from empd_core.assay import AssayCheck
 from empd_core.cost import Prices
 from empd_core.sample_size import accuracy_interval, dobbin_simon, validation_size
 from panelplan.outlook import USEFUL_ACCURACY, Outlook
@@ -12,13 +11,13 @@ from panelplan.settings import Design, Goal
 from panelplan.study import Study
 from panelplan.wording import counted
 
-_TOLERABLE_ASSAY_LOSS = 0.03
+_NOTABLE_ASSAY_LOSS = 0.05
 _CLEAR_GAIN = 0.04
 
 
 @dataclass(frozen=True)
 class Advice:
-    verdict: Literal["lock", "continue", "size unknown", "not reached", "cannot tell"]
+    verdict: Literal["lock", "continue", "size unknown", "not reached", "cannot tell", "technical"]
     headline: str  # the answer in one sentence
     next_step: str
     scope: str  # which study it holds for
@@ -30,6 +29,14 @@ class Advice:
 
 def advise(study: Study) -> Advice:
     outlook, scope = study.outlook, _scope(study)
+    if study.dataset.technical:
+        return Advice(
+            "technical",
+            "No design is given: the difference between the classes cannot be told from a "
+            "technical one.",
+            study.dataset.technical,
+            "A test built on these data could measure the lab, and fail on new patients.",
+        )
     if not outlook.has_signal:
         control, case = study.dataset.classes
         return Advice(
@@ -67,6 +74,11 @@ def advise(study: Study) -> Advice:
     return Advice("continue", headline, step, scope)
 
 
+def cautions(study: Study) -> list[str]:
+    """What must be said beside the answer, and is not in it."""
+    return [text for text in study.dataset.cautions if text != study.dataset.technical]
+
+
 def expectation(outlook: Outlook, design: Design) -> str:
     row = outlook.of(design)
     accuracy = f"{row.accuracy:.0%} accuracy ({describe_interval(outlook, design)})"
@@ -100,7 +112,7 @@ def describe_upgrade(outlook: Outlook) -> str | None:
         return None
     cheapest, options = outlook.of(outlook.cheapest), outlook.options
     is_better = options.accuracy >= cheapest.accuracy + _CLEAR_GAIN
-    better = options[options.reaches_target & is_better]
+    better = options[options.reaches_target & options.survives_assay & is_better]
     if better.empty:
         return None
     row = better.loc[better.cost.idxmin()]
@@ -121,7 +133,13 @@ def describe_choice(study: Study) -> str:
     design, outlook = study.design, study.outlook
     assert design is not None
     if not outlook.has_signal:
-        status = "This pilot shows no signal, so these genes may well be noise."
+        return (
+            f"This list of {counted(design.genes, 'gene')} is exploratory. The pilot gives no "
+            "evidence of a biological signal, so the genes may well be noise or artefacts. Do not "
+            "order an assay from it."
+        )
+    if not outlook.of(design).survives_assay:
+        status = f"It is not recommended. {_assay_loss(outlook, design)}"
     elif not outlook.of(design).fits_platform:
         status = "With its reference genes, it is over the platform's gene limit."
     elif design == outlook.cheapest:
@@ -157,21 +175,29 @@ def describe_budget(outlook: Outlook, budget: float) -> str:
     )
 
 
-def describe_assay(check: AssayCheck) -> str:
-    caution = ""
-    if check.whole_array - check.by_reference_genes > _TOLERABLE_ASSAY_LOSS:
-        caution = (
-            " That is well short of the plan: add reference genes, or use proven housekeeping "
-            "genes for this tissue."
-        )
+def describe_references(study: Study) -> str:
+    purpose = "A targeted assay has no whole array to normalise against, so it carries these genes."
+    if study.dataset.normalisers:
+        return f"{purpose} They are the steadiest of those that normalised the pilot."
+    return (
+        f"{purpose} They were chosen from the pilot as stable, well expressed, and unrelated to "
+        "the class and to each other."
+    )
+
+
+def describe_assay(study: Study) -> str | None:
+    """What the simulated assay gave for the exported design, if it was simulated."""
+    outlook, design = study.outlook, study.design
+    if outlook.assay is None or design is None or not outlook.has_signal:
+        return None
+    check = outlook.assay.of(design.patients, design.genes)
     return (
         f"Normalised by its reference genes alone, the panel reaches "
-        f"{check.by_reference_genes:.1%} accuracy, against {check.whole_array:.1%} with the whole "
-        "array and "
-        f"{check.unnormalised:.1%} with no normalisation. This is the mean over the uploaded "
+        f"{check.by_reference_genes:.0%} accuracy, against {check.whole_array:.0%} with the whole "
+        f"array and {check.unnormalised:.0%} with no normalisation. This is the mean over the "
+        "uploaded "
         f"patients with {check.patients} per group in Phase 1, after adding an offset to each "
         f"sample (SD {check.offset:g}) and noise to each value (SD {check.noise:g}), in log2 units."
-        + caution
     )
 
 
@@ -217,11 +243,31 @@ def _prices_used(outlook: Outlook) -> str:
     return "placeholder prices" if outlook.goal.prices == Prices() else "the given prices"
 
 
+def _assay_loss(outlook: Outlook, design: Design) -> str:
+    assert outlook.assay is not None
+    check = outlook.assay.of(design.patients, design.genes)
+    return (
+        f"On a simulated assay, normalised by its reference genes, a panel of "
+        f"{counted(design.genes, 'gene')} reaches {check.by_reference_genes:.0%} accuracy, against "
+        f"{check.whole_array:.0%} on the whole array."
+    )
+
+
 def _not_reached(outlook: Outlook) -> tuple[str, str]:
+    if lost := outlook.lost_to_assay:
+        return (
+            "No design is recommended: the signal does not survive on a targeted assay.",
+            f"{_assay_loss(outlook, lost)} The classes may differ in all genes at once, which "
+            "reference genes remove, or by less than an assay's noise. Check how the samples were "
+            "handled, or try more reference genes. If the lab will normalise in another way, set "
+            "the reference genes to 0.",
+        )
     goal, best = outlook.goal, outlook.most_accurate()
     headline = f"No design reaches {describe_aim(goal)}, so none is recommended."
     if best is None:
-        return headline, "Every panel is over the platform's gene limit. Try smaller panels."
+        if outlook.options.empty:
+            return headline, "Every panel is over the platform's gene limit. Try smaller panels."
+        return headline, "No panel keeps its accuracy on a simulated targeted assay either."
     accuracy = outlook.of(best).accuracy
     if accuracy < USEFUL_ACCURACY:
         headline = "The classes differ, but too little for a useful test: no design is recommended."
@@ -235,6 +281,14 @@ def _scope(study: Study) -> str:
     outlook = study.outlook
     uploaded = "{1} cases and {0} controls".format(*outlook.uploaded)
     aim = f"The target is {describe_aim(study.goal)}."
+    if (design := outlook.cheapest) and outlook.assay:
+        check = outlook.assay.of(design.patients, design.genes)
+        if check.whole_array - check.by_reference_genes > _NOTABLE_ASSAY_LOSS:
+            aim += f" {_assay_loss(outlook, design)} More reference genes may narrow that gap."
+    if outlook.cheapest and outlook.lost_to_assay:
+        aim += " Cheaper designs that meet it lose too much accuracy on a simulated assay."
+    if study.dataset.preprocessor.recipe.biological:
+        aim += " Any difference between whole samples is taken as biological, as the planner said."
     if outlook.is_forecast:
         return (
             f"This is a forecast from the uploaded {uploaded} for a study of "

@@ -1,36 +1,46 @@
 """The long computations of a study: a dataset and a method go to the engine."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 import empd_core
 from empd_core import Forecast, SignalTest, Tradeoff
-from empd_core.assay import AssayCheck, check_assay
+from empd_core.assay import SimulatedAssay, simulate_assay
 from empd_core.forecasting import LARGEST_PANEL, resize
-from empd_core.resampling import Progress
+from empd_core.resampling import Progress, stage
 from panelplan.candidates import Candidates, find_candidates
 from panelplan.dataset import Dataset
 from panelplan.errors import InputError, refusing
-from panelplan.settings import Design, Method
+from panelplan.settings import Goal, Method
 from panelplan.wording import listed
 
-_SIGNAL_TEST_SHARE = 0.15  # of the progress bar
 RUNNERS_UP = 100  # genes ranked beyond the panel, from which stand-ins come
+_FEWEST_TO_SIMULATE = 20  # among fewer candidates, there are no reference genes to speak of
 
 
 @dataclass(frozen=True, eq=False)
 class Measured:
+    digest: str  # of the dataset
+    method: Method
     candidates: Candidates
     tradeoff: Tradeoff
     signal: SignalTest
     ranking: np.ndarray  # the best candidates on all samples, by the rule used in the folds
+    assay: SimulatedAssay | None  # None where there is no change of normalisation to simulate
+
+    def suits(self, reference_genes: int) -> bool:
+        return self.assay is None or reference_genes in (0, self.assay.reference_genes)
 
 
 @refusing()
-def measure(dataset: Dataset, method: Method, progress: Progress | None = None) -> Measured:
+def measure(
+    dataset: Dataset,
+    method: Method,
+    progress: Progress | None = None,
+    reference_genes: int = Goal.reference_genes,
+) -> Measured:
     if len(dataset.classes) != 2:
         raise InputError(
             f"A plan compares two classes, but there are {len(dataset.classes)}: "
@@ -43,7 +53,7 @@ def measure(dataset: Dataset, method: Method, progress: Progress | None = None) 
         panel_sizes=method.panel_sizes,
         repeats=method.repeats,
         protocol=method.protocol,
-        progress=stage(progress, 0, 1 - _SIGNAL_TEST_SHARE),
+        progress=stage(progress, 0, 0.8),
         **_phase2(method),
         **problem,
     )
@@ -51,14 +61,38 @@ def measure(dataset: Dataset, method: Method, progress: Progress | None = None) 
         problem["X"],
         dataset.y,
         groups=dataset.groups,
+        batches=dataset.batches,
         random_state=method.seed,
-        progress=stage(progress, 1 - _SIGNAL_TEST_SHARE, 1),
+        progress=stage(progress, 0.8, 0.9),
     )
     top = min(int(tradeoff.panel_sizes.max()) + RUNNERS_UP, len(candidates.columns))
     ranking = empd_core.rank_genes(
         problem["X"], dataset.y, statistic=method.statistic, top=top, forced=candidates.forced
     )
-    return Measured(candidates, tradeoff, signal, ranking)
+    assay = None
+    if signal.found and not dataset.normalisers and len(candidates.columns) >= _FEWEST_TO_SIMULATE:
+        assay = simulate_assay(
+            panel_sizes=tradeoff.panel_sizes,
+            reference_genes=reference_genes or Goal.reference_genes,
+            progress=stage(progress, 0.9, 1),
+            **problem,
+        )
+    elif progress:
+        progress(1)
+    return Measured(dataset.digest, method, candidates, tradeoff, signal, ranking, assay)
+
+
+@refusing()
+def with_reference_genes(
+    dataset: Dataset, measured: Measured, count: int, progress: Progress | None = None
+) -> Measured:
+    """The same results, with the assay simulated for that many reference genes."""
+    if measured.suits(count):
+        return measured
+    problem = _problem(dataset, measured.method, measured.candidates)
+    sizes = measured.tradeoff.panel_sizes
+    assay = simulate_assay(panel_sizes=sizes, reference_genes=count, progress=progress, **problem)
+    return replace(measured, assay=assay)
 
 
 def needs_forecast(dataset: Dataset, study_size: int | None) -> bool:
@@ -72,15 +106,13 @@ def needs_forecast(dataset: Dataset, study_size: int | None) -> bool:
 
 
 @refusing()
-def read_pilot(
-    dataset: Dataset,
-    method: Method,
-    measured: Measured,
-    progress: Progress | None = None,
-) -> Forecast:
-    problem = _problem(dataset, method, measured.candidates)
+def read_pilot(dataset: Dataset, measured: Measured, progress: Progress | None = None) -> Forecast:
     return empd_core.forecast(
-        study_size=min(dataset.patients_per_class()), progress=progress, **problem
+        study_size=min(dataset.patients_per_class()),
+        signal=measured.signal,
+        progress=progress,
+        **_phase2(measured.method),
+        **_problem(dataset, measured.method, measured.candidates),
     )
 
 
@@ -93,25 +125,7 @@ def for_study(pilot: Forecast, measured: Measured, study_size: int) -> Forecast:
         pilot,
         study_size,
         phase1_sizes=np.union1d(sizes, pilot.pilot.size),
-        panel_sizes=np.unique(np.minimum(panels, LARGEST_PANEL)),
-    )
-
-
-@refusing()
-def simulate_assay(
-    dataset: Dataset,
-    method: Method,
-    measured: Measured,
-    design: Design,
-    reference_genes: int,
-    progress: Progress | None = None,
-) -> AssayCheck:
-    return check_assay(
-        patients=design.patients,
-        genes=design.genes,
-        reference_genes=reference_genes,
-        progress=progress,
-        **_problem(dataset, method, measured.candidates),
+        panel_sizes=np.unique(np.minimum(panels, len(measured.candidates.forced) + LARGEST_PANEL)),
     )
 
 
@@ -129,6 +143,7 @@ def _problem(dataset: Dataset, method: Method, candidates: Candidates) -> dict[s
         "X": candidates.values(dataset),
         "y": dataset.y,
         "groups": dataset.groups,
+        "batches": dataset.batches,
         "statistic": method.statistic,
         "forced": candidates.forced,
         "random_state": method.seed,
@@ -143,7 +158,3 @@ def _phase2(method: Method) -> dict[str, Any]:
     # With equal priors, calibration would change no call. Abundance needs unscaled genes.
     classifier = EmpiricalBayesClassifier(calibrate=False, priors=(0.5, 0.5))
     return {"classifier": classifier, "standardise": False}
-
-
-def stage(progress: Progress | None, start: float, stop: float) -> Callable[[float], None] | None:
-    return None if progress is None else lambda share: progress(start + share * (stop - start))

@@ -7,11 +7,14 @@ import numpy as np
 import pandas as pd
 
 from empd_core import Forecast, Frontier, Tradeoff
+from empd_core.assay import SimulatedAssay
 from empd_core.cost import cost_front
 from empd_core.frontier import find_frontier
 from panelplan.settings import Design, Goal
 
 USEFUL_ACCURACY = 0.6  # below this, a relative target is met too easily to mean anything
+# A design fails its simulated assay when it loses both of these.
+_MOST_POINTS_LOST, _MOST_LEAD_LOST = 0.1, 0.4  # of accuracy; of its lead over chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +23,7 @@ class Outlook:
     goal: Goal
     has_signal: bool
     uploaded: tuple[int, int]  # patients: controls, cases
+    assay: SimulatedAssay | None = None
 
     @property
     def is_forecast(self) -> bool:
@@ -76,8 +80,16 @@ class Outlook:
             "reaches_target": self.frontier().reached,
             "fits_platform": carried <= goal.prices.gene_limit,
             "cost": goal.prices.two_phase(patients, carried, *self.study_size),
+            "survives_assay": np.vectorize(self._survives_assay)(patients, genes),
         }
         return pd.DataFrame({name: values.ravel() for name, values in columns.items()})
+
+    def _survives_assay(self, patients: int, genes: int) -> bool:
+        if self.assay is None:
+            return True
+        check = self.assay.of(patients, genes)
+        allowed = max(_MOST_POINTS_LOST, _MOST_LEAD_LOST * (check.whole_array - 0.5))
+        return check.whole_array - check.by_reference_genes <= allowed
 
     @cached_property
     def options(self) -> pd.DataFrame:
@@ -87,12 +99,29 @@ class Outlook:
         return designs[designs.fits_platform & (designs.patients_per_group >= fewest)]
 
     @cached_property
-    def cheapest(self) -> Design | None:
-        """The recommendation: the cheapest design that meets the target."""
+    def on_target(self) -> pd.DataFrame:
+        """The options that meet the target, cheapest first."""
         options = self.options[self.options.reaches_target]
         if not self.goal.absolute:
             options = options[options.accuracy >= USEFUL_ACCURACY]
-        return _first(options.sort_values(["cost", "patients_per_group", "genes"]))
+        return options.sort_values(["cost", "patients_per_group", "genes"])
+
+    @cached_property
+    def cheapest(self) -> Design | None:
+        """The recommendation: the cheapest design that meets the target, on the assay too."""
+        options = self.on_target
+        if self.assay and len(options) and not options.survives_assay.iloc[0]:
+            # A weak panel has little to lose, so one that takes a failed one's place must beat it.
+            designs = zip(options.patients_per_group, options.genes, strict=True)
+            assayed = np.array([self.assay.of(*design).by_reference_genes for design in designs])
+            options = options[options.survives_assay & (assayed > assayed[0])]
+        return _first(options)
+
+    @cached_property
+    def lost_to_assay(self) -> Design | None:
+        """The design that would be recommended, were it not for the simulated assay."""
+        first = _first(self.on_target)
+        return None if first == self.cheapest else first
 
     def most_accurate(self, budget: float = np.inf) -> Design | None:
         if not self.has_signal:
@@ -102,7 +131,7 @@ class Outlook:
     @cached_property
     def front(self) -> pd.DataFrame:
         """The designs that no cheaper one matches, cheapest first."""
-        options = self.options
+        options = self.options[self.options.survives_assay]
         return options.iloc[cost_front(options.cost.to_numpy(), options.accuracy.to_numpy())]
 
     def holds(self, design: Design) -> bool:

@@ -33,7 +33,7 @@ NAMES = (
 def summary(study: Study) -> list[str]:
     """The answer and what goes with it, a paragraph each."""
     said = advice.advise(study)
-    return [said.headline, said.next_step, said.scope, *study.dataset.cautions, *details(study)]
+    return [said.headline, said.next_step, said.scope, *advice.cautions(study), *details(study)]
 
 
 def details(study: Study) -> list[str]:
@@ -47,6 +47,8 @@ def details(study: Study) -> list[str]:
         paragraphs.append(advice.describe_budget(outlook, goal.budget))
     if study.design not in (None, outlook.cheapest):
         paragraphs.append(f"The exported panel: {advice.describe_choice(study)}")
+    if assay := advice.describe_assay(study):
+        paragraphs.append(assay)
     if rates := advice.expected_rates(study):
         paragraphs.append(advice.describe_validation(*rates, goal))
     if fold_change := advice.cross_check_fold_change(study):
@@ -67,5 +69,7 @@ def result_files(study: Study, cohort: Cohort) -> dict[str, bytes]:
     if study.forecast is not None:
         files["forecast.csv"] = csv_bytes(study.outlook.designs)
     if study.panel is not None:
-        files |= study.panel.files() | {"model.json": lock_study(study).to_json()}
+        files |= study.panel.files()
+    if study.panel is not None and study.outlook.has_signal:
+        files["model.json"] = lock_study(study).to_json()
     return files | {"study.panelplan": save_study(study, cohort)}

@@ -126,7 +126,9 @@ def build_panel(
     symbols = np.array(dataset.symbols or [""] * len(dataset.genes), object)[candidates.columns]
     offered = np.argsort(-values.mean(axis=0), kind="stable")
     unfit = np.setdiff1d(np.arange(len(symbols)), _further_genes(symbols, chosen, offered))
-    references = choose_reference_genes(values, dataset.y, reference_genes, exclude=unfit)
+    count = 0 if dataset.normalisers else reference_genes
+    references = choose_reference_genes(values, dataset.y, count, exclude=unfit)
+    described = describe_genes(dataset, candidates.columns[references]).drop(columns="direction")
     spare = _further_genes(symbols, np.r_[chosen, references], spare)
 
     sizes = measured.tradeoff.phase1_sizes
@@ -142,7 +144,7 @@ def build_panel(
     return Panel(
         design,
         markers,
-        describe_genes(dataset, candidates.columns[references]).drop(columns="direction"),
+        _normalisers(dataset).head(reference_genes) if dataset.normalisers else described,
         _stand_ins(dataset, candidates.columns[chosen], candidates.columns[spare]),
         drawn,
     )
@@ -158,11 +160,22 @@ def _further_genes(symbols: np.ndarray, taken: np.ndarray, offered: np.ndarray) 
 
 def name_columns(dataset: Dataset, columns: np.ndarray) -> dict[str, list[str]]:
     """The first columns of a table of genes: the ID and, where known, the symbol and full name."""
-    names = {"gene": [dataset.genes[column] for column in columns]}
+    symbols = [dataset.symbols[column] for column in columns] if dataset.symbols else []
+    return _names(dataset, [dataset.genes[column] for column in columns], symbols)
+
+
+def _normalisers(dataset: Dataset) -> pd.DataFrame:
+    """They are no columns of the dataset, so their index is -1."""
+    genes = dataset.normalisers
+    return pd.DataFrame(_names(dataset, [*genes], [*genes.values()]), index=[-1] * len(genes))
+
+
+def _names(dataset: Dataset, genes: list[str], symbols: list[str]) -> dict[str, list[str]]:
+    names = {"gene": genes}
     if dataset.symbols:
-        names["symbol"] = [dataset.symbols[column] for column in columns]
+        names["symbol"] = symbols
         if are_human_symbols(dataset.symbols):
-            names["full_name"] = [full_name(symbol) for symbol in names["symbol"]]
+            names["full_name"] = [full_name(symbol) for symbol in symbols]
     return names
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from empd_core import Forecast
-from empd_core.resampling import Progress
+from empd_core.resampling import Progress, stage
 from panelplan import measuring
 from panelplan.dataset import Dataset
 from panelplan.errors import InputError
@@ -16,7 +16,11 @@ from panelplan.settings import Design, Goal, Method
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """Replacing `goal` or `chosen` recomputes nothing, unless the goal's study size changes."""
+    """Results always belong to the settings beside them.
+
+    Replacing `goal` or `chosen` computes only what is lacking: the forecast for another study
+    size, or the assay for another number of reference genes.
+    """
 
     dataset: Dataset
     method: Method
@@ -26,21 +30,45 @@ class Study:
     chosen: Design | None = None  # by the planner, in place of the recommendation
     saved_panel: Panel | None = None  # of an opened study; it stands for as long as it fits
 
+    def __post_init__(self) -> None:
+        if (self.dataset.digest, self.method) != (self.measured.digest, self.measured.method):
+            raise InputError(
+                "These results were measured on other data, or by another method. "
+                "Plan the study again."
+            )
+        references = self.goal.reference_genes
+        measured = measuring.with_reference_genes(self.dataset, self.measured, references)
+        vars(self).update(measured=measured, forecast=self._forecast_for(self.goal))
+
+    def _forecast_for(self, goal: Goal) -> Forecast | None:
+        if not (goal.study_size and measuring.needs_forecast(self.dataset, goal.study_size)):
+            return None
+        pilot = self.forecast
+        if pilot and self._has_forecast_for(goal):
+            return pilot
+        if pilot is None or not pilot.can_resize:
+            pilot = measuring.read_pilot(self.dataset, self.measured)
+        return measuring.for_study(pilot, self.measured, goal.study_size)
+
+    def _has_forecast_for(self, goal: Goal) -> bool:
+        if self.forecast is None or goal.study_size is None:
+            return not measuring.needs_forecast(self.dataset, goal.study_size)
+        return self.forecast.answers(goal.study_size, goal.target, absolute=goal.absolute)
+
     @cached_property
     def as_uploaded(self) -> Outlook:
         """The measured designs, which hold for a study as large as the upload."""
         controls, cases = self.dataset.patients_per_class()
-        found = self.measured.signal.found
-        return Outlook(self.measured.tradeoff, self.goal, found, (controls, cases))
+        has_signal = self.measured.signal.found and self.dataset.technical is None
+        assay = self.measured.assay if self.goal.reference_genes else None
+        return Outlook(self.measured.tradeoff, self.goal, has_signal, (controls, cases), assay)
 
     @cached_property
     def outlook(self) -> Outlook:
         """The designs of the planned study, which every recommendation comes from."""
         if self.forecast is None:
             return self.as_uploaded
-        return Outlook(
-            self.forecast, self.goal, self.as_uploaded.has_signal, self.as_uploaded.uploaded
-        )
+        return replace(self.as_uploaded, source=self.forecast)
 
     @property
     def design(self) -> Design | None:
@@ -53,20 +81,18 @@ class Study:
     def panel(self) -> Panel | None:
         if self.design is None:
             return None
-        saved, references = self.saved_panel, self.goal.reference_genes
-        if saved and (saved.design, len(saved.references)) == (self.design, references):
-            return saved
-        return build_panel(self.dataset, self.measured, self.design, references)
+        panel, references = self.saved_panel, self.goal.reference_genes
+        if not (panel and (panel.design, len(panel.references)) == (self.design, references)):
+            panel = build_panel(self.dataset, self.measured, self.design, references)
+        return replace(panel, exploratory=not self.outlook.has_signal)
 
     def revised(
         self, dataset: Dataset, method: Method, goal: Goal, chosen: Design | None
     ) -> "Study | None":
-        """These results under other settings, or None where they would not hold for them."""
+        """These results under other settings, or None where that would take computing."""
         if (dataset.digest, method) != (self.dataset.digest, self.method):
             return None
-        if goal.study_size != self.goal.study_size:
-            return None
-        if self.forecast and (goal.target, goal.absolute) != (self.goal.target, self.goal.absolute):
+        if not (self._has_forecast_for(goal) and self.measured.suits(goal.reference_genes)):
             return None
         return replace(self, goal=goal, chosen=chosen)
 
@@ -82,11 +108,10 @@ def plan_study(
     """Measure the trade-off, test for signal and, for a larger planned study, forecast."""
     is_larger = measuring.needs_forecast(dataset, goal.study_size)
     middle = 0.5 if is_larger else 1
-    measured = measuring.measure(dataset, method, measuring.stage(progress, 0, middle))
+    measured = measuring.measure(dataset, method, stage(progress, 0, middle), goal.reference_genes)
     forecast = None
     if goal.study_size and is_larger:
-        rest = measuring.stage(progress, middle, 1)
-        pilot = measuring.read_pilot(dataset, method, measured, rest)
+        pilot = measuring.read_pilot(dataset, measured, stage(progress, middle, 1))
         forecast = measuring.for_study(pilot, measured, goal.study_size)
     study = Study(dataset, method, goal, measured, forecast, design)
     if design and not study.outlook.holds(design):

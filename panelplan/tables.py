@@ -22,6 +22,7 @@ _VERDICTS = {
     "size unknown": "Give the study's size",
     "not reached": "Target not reached",
     "cannot tell": "Cannot tell yet",
+    "technical": "The difference may be technical",
 }
 _FIGURES = ["accuracy", "relative_accuracy", "assurance"]
 

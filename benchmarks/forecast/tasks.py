@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from benchmarks.cohorts import load_cohort
-from empd_core.folds import Patients
+from empd_core.patients import Patients
 from empd_core.ranking import standardise
 from panelplan.dataset import prepare
 
@@ -43,7 +43,7 @@ ENDPOINTS: tuple[tuple[str, str, tuple[str, ...], tuple[str, ...]], ...] = (
     ("yeoh", "subtype", ("E2A-PBX1",), REST),
 )
 ALTERATIONS = ("subset", "diluted", "mislabelled", "planted", "ideal", "surrogate", "shuffled")
-_ALTERATION_SHARES = (0.23, 0.22, 0.12, 0.16, 0.07, 0.13, 0.07)
+_ALTERATION_SHARES = (0.21, 0.2, 0.11, 0.15, 0.14, 0.12, 0.07)
 _LARGEST_STUDY = 300
 
 
@@ -128,7 +128,7 @@ def _alter(task: Task, kind: str, rng: np.random.Generator) -> Task:
         case "planted":
             X, y = _plant(residuals, halves, rng), halves
         case "ideal":
-            X, y = _plant(rng.normal(size=X.shape), halves, rng), halves
+            X, y = _plant(rng.normal(size=X.shape), halves, rng, alike=rng.random() < 0.5), halves
         case "surrogate":
             # One variable gene stands in for an endpoint, and is then taken out.
             gene = rng.choice(np.argsort(-X.var(axis=0))[: X.shape[1] // 5])
@@ -137,12 +137,16 @@ def _alter(task: Task, kind: str, rng: np.random.Generator) -> Task:
     return replace(task, X=X, y=y, groups=np.arange(len(y)))
 
 
-def _plant(X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _plant(
+    X: np.ndarray, y: np.ndarray, rng: np.random.Generator, alike: bool = False
+) -> np.ndarray:
     """A few strong markers or many weak ones, which some patients show more than others."""
     count = int(_log_uniform(rng, 2, X.shape[1] / 8))
     effects = np.zeros(X.shape[1])
     typical = _log_uniform(rng, 0.6, 2.4) / count**0.2
     effects[rng.choice(X.shape[1], count, replace=False)] = rng.normal(0, typical, count)
+    if alike:  # the textbook's markers: of one size, and the same in every case
+        return X + np.outer(y, typical * np.sign(effects) * X.std(axis=0))
     dose = y + rng.normal(0, max(rng.uniform(-0.2, 0.5), 0), len(y))
     return X + np.outer(dose, effects * X.std(axis=0))
 

@@ -8,7 +8,7 @@ import numpy as np
 from joblib import Memory
 
 from benchmarks.forecast.tasks import ENDPOINTS, Task, altered_task, real_task, variants_of
-from empd_core import tradeoff
+from empd_core import signal_test, tradeoff
 from empd_core.forecasting import LARGEST_PANEL
 from empd_core.forecasting.pilot import PANEL_KNOTS, PHASE1_KNOTS, Pilot, read_pilot
 
@@ -83,7 +83,8 @@ def _altered_trial(index: int, variant: int) -> Trial:
     for size in rng.choice(sizes, _PILOTS_PER_ALTERED_TASK):
         each = task.sample((size, size if rng.random() < 0.8 else 3 * size), rng)
         repeats = int(np.clip(300 // len(each.y), 3, 15))
-        pilots.append(read_pilot(each.X, each.patients, repeats=repeats, permutations=39))
+        signal = signal_test(each.X, each.y, groups=each.groups, permutations=39, n_jobs=1)
+        pilots.append(read_pilot(each.X, each.patients, repeats=repeats, signal=signal))
     folds = min(task.patients.default_folds(), 15 if len(task.y) <= 100 else 10)
     return _finish(task, pilots, PANEL_KNOTS, folds, 15 if len(task.y) <= 250 else 5)
 

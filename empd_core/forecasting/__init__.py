@@ -1,6 +1,7 @@
 """Forecasts a finished study's trade-off from its pilot."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,9 +10,10 @@ from empd_core.checks import check_data, check_sizes
 from empd_core.forecasting import fitted
 from empd_core.forecasting.pilot import read_pilot
 from empd_core.forecasting.result import Forecast, horizon_of
-from empd_core.grids import PANEL_LADDER, PHASE1_LADDER, ladder_up_to, panel_grid, require_patients
+from empd_core.grids import PHASE1_LADDER, ladder_up_to, panel_grid, require_patients
 from empd_core.ranking import Statistic
 from empd_core.resampling import Progress
+from empd_core.signal import SignalTest
 
 LARGEST_PANEL = 500  # the back-test's largest; beyond the last knot the forecast is level
 _MOST_PATIENTS = 100_000
@@ -25,8 +27,12 @@ def forecast(
     phase1_sizes: ArrayLike | None = None,
     panel_sizes: ArrayLike | None = None,
     groups: ArrayLike | None = None,
+    batches: ArrayLike | None = None,
     statistic: Statistic = "t",
     forced: Sequence[int] = (),
+    classifier: Any = None,
+    standardise: bool = True,
+    signal: SignalTest | None = None,
     random_state: int = 0,
     n_jobs: int | None = -1,
     progress: Progress | None = None,
@@ -38,20 +44,22 @@ def forecast(
     study_size : patients per class in the finished study, the pilot's included; with unequal
         classes, those of the smaller one
     phase1_sizes, panel_sizes : patients per class, and genes; by default as far as is supported
-    groups : (samples,), the patient of each sample
-    forced : columns that every panel holds
+    groups, batches, forced, classifier, standardise : as for `tradeoff`
+    signal : the pilot's `signal_test`, if that has been run
     progress : called with the share done; it cancels by raising
     """
-    X, y, groups = check_data(X, y, groups)
-    patients = require_patients(y, groups)
-    if panel_sizes is None:
-        panel_sizes = panel_grid(X.shape[1], None, len(set(forced)))
-    grid = _grid(int(patients.per_class.min()), X.shape[1], study_size, phase1_sizes, panel_sizes)
+    X, y = check_data(X, y)
+    patients = require_patients(y, groups, batches)
+    size, genes = int(patients.per_class.min()), (len(set(forced)), X.shape[1])
+    grid = _grid(size, genes, study_size, phase1_sizes, panel_sizes)
     pilot = read_pilot(
         X,
         patients,
         statistic=statistic,
         forced=forced,
+        classifier=classifier,
+        standardise=standardise,
+        signal=signal,
         random_state=random_state,
         n_jobs=n_jobs,
         progress=progress,
@@ -68,13 +76,15 @@ def resize(
 ) -> Forecast:
     """The same pilot's forecast for another study or grid. It answers at once."""
     pilot = earlier.pilot
-    grid = _grid(pilot.size, pilot.record.n_genes, study_size, phase1_sizes, panel_sizes)
+    n_forced = pilot.adjustment.n_forced if pilot.adjustment else 0
+    genes = n_forced, pilot.record.n_genes + n_forced
+    grid = _grid(pilot.size, genes, study_size, phase1_sizes, panel_sizes)
     return Forecast(*grid, pilot, earlier.weights)
 
 
 def _grid(
     pilot_size: int,
-    n_genes: int,
+    genes: tuple[int, int],  # forced, and in all
     study_size: int,
     phase1_sizes: ArrayLike | None,
     panel_sizes: ArrayLike | None,
@@ -92,8 +102,9 @@ def _grid(
         why = "the study has no more"
     phase1 = check_sizes(phase1_sizes, "patients per group in Phase 1", 2, horizon, why)
 
+    n_forced, n_genes = genes
     if panel_sizes is None:
-        panel_sizes = ladder_up_to(PANEL_LADDER, n_genes)
-    most = min(n_genes, LARGEST_PANEL)
+        panel_sizes = panel_grid(n_genes, None, n_forced)
+    fewest, most = max(1, n_forced), min(n_genes, n_forced + LARGEST_PANEL)
     why = "the data hold no more" if most == n_genes else "the back-test has no larger panel"
-    return phase1, check_sizes(panel_sizes, "genes on the panel", 1, most, why), study_size
+    return phase1, check_sizes(panel_sizes, "genes on the panel", fewest, most, why), study_size

@@ -16,6 +16,8 @@ from empd_core.signal import SignalTest
 TAIL = 0.1  # on each side of the interval
 REACH = 15  # the back-test supports a Phase 1 of this many times the pilot
 _CHANCE = 0.5
+_NO_LUCK = 1e-3
+_LOGISTIC_SD = np.pi / np.sqrt(3)
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,12 @@ class Forecast:
     study_size: int
     pilot: Pilot
     weights: Weights
+
+    can_resize = True  # a forecast that was stored as its numbers cannot
+
+    def answers(self, study_size: int, target: float, *, absolute: bool = False) -> bool:
+        """Whether this is the forecast for that study and target."""
+        return study_size == self.study_size
 
     @property
     def record(self) -> Record:
@@ -106,9 +114,15 @@ class Forecast:
         possible = self.signal.found and not (absolute and target > 1)
         return self._on_grid(np.maximum.accumulate(chance)) * possible
 
-    @cached_property
+    @property
     def _accuracy(self) -> np.ndarray:
-        return median_accuracy(self.pilot, self.study_size, self.weights.curve)
+        return self._adjusted[0]
+
+    @cached_property
+    def _adjusted(self) -> tuple[np.ndarray, np.ndarray | float]:
+        """The accuracy of the method in use, and the error of carrying the curve over to it."""
+        accuracy = median_accuracy(self.pilot, self.study_size, self.weights.curve)
+        return self.pilot.adjustment.apply(accuracy) if self.pilot.adjustment else (accuracy, 0.0)
 
     @cached_property
     def _interval(self) -> tuple[np.ndarray, np.ndarray]:
@@ -122,7 +136,12 @@ class Forecast:
 
     def _scales(self, quantity: Quantity) -> np.ndarray:
         """The errors' scales below the forecast and above it."""
-        return np.exp(weighted_sums(self._doubts, self.weights.spread[quantity]))
+        scales = np.exp(weighted_sums(self._doubts, self.weights.spread[quantity]))
+        if self.pilot.adjustment and self.pilot.adjustment.n_forced:
+            scales[..., 0] = _NO_LUCK  # the forced genes alone are the same after any Phase 1
+        if quantity in ("median", "draw"):  # a ratio's two terms share the adjustment's error
+            return np.hypot(scales, self._adjusted[1] / _LOGISTIC_SD)
+        return scales
 
     @cached_property
     def _doubts(self) -> dict[str, np.ndarray]:
@@ -137,4 +156,4 @@ class Forecast:
 
     @cached_property
     def _to_panels(self) -> np.ndarray:
-        return interpolate(self.pilot.panel_sizes, self.panel_sizes)
+        return interpolate(self.pilot.panel_knots, self.panel_sizes)

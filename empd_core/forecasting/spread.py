@@ -34,7 +34,7 @@ def doubts(pilot: Pilot, study_size: int, accuracy: np.ndarray) -> dict[str, np.
         "study size": np.log(min(study_size, LARGEST_STUDY) / 30),
         "pilot size": pilot_size,
         "pilot size, squared": pilot_size**2,
-        "panel size": np.log(pilot.panel_sizes / 20),
+        "panel size": np.log(pilot.panel_knots / 20),
         "signal found": float(pilot.signal.found),
     }
     return {name: np.full(accuracy.shape, term) for name, term in terms.items()}

@@ -7,6 +7,7 @@ from sklearn.base import clone
 from ebc_core import CrossValidation, EmpiricalBayesClassifier, cross_validate, preselected
 from ebc_core.validation import Folds, Progress
 from empd_core import study_folds
+from empd_core.patients import Patients
 from panelplan.classification.profiles import Profiles, training_profiles
 from panelplan.classification.settings import ClassifierSettings
 from panelplan.dataset import Dataset
@@ -36,8 +37,11 @@ def fit_classification(
     settings = settings or ClassifierSettings()
     profiles, classes, y = training_profiles(dataset, settings.matched_control)
     classifier = settings.estimator(dataset, classes, y)
-    classifier.fit(profiles.X, y, profiles.patients, profiles.controls)
-    folds = study_folds(y, profiles.patients, random_state=settings.seed)
+    # Calibration has folds of its own, which must not split a small batch either.
+    patients = Patients.of(y, profiles.patients, profiles.batches)
+    blocks = patients.block[patients.patient]
+    classifier.fit(profiles.X, y, blocks, profiles.controls)
+    folds = study_folds(y, profiles.patients, batches=profiles.batches, random_state=settings.seed)
     counts = sorted({*settings.curve_counts(dataset), len(classifier.genes_)})
     runs: list[CrossValidation] = []
 
@@ -54,7 +58,7 @@ def fit_classification(
                     X,
                     y,
                     folds,
-                    groups=profiles.patients,
+                    groups=blocks,
                     controls=controls,
                     progress=report,
                 )

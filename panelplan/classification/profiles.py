@@ -1,6 +1,6 @@
 """The samples to classify, each with its matched control where the study has them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,10 +15,12 @@ class Profiles:
     X: np.ndarray  # samples x the genes of the Dataset
     controls: np.ndarray | None  # shaped like X
     patients: np.ndarray
+    batches: np.ndarray | None = None
 
     def rows(self, rows: np.ndarray) -> "Profiles":
         controls = None if self.controls is None else self.controls[rows]
-        return Profiles(self.samples[rows], self.X[rows], controls, self.patients[rows])
+        batches = None if self.batches is None else self.batches[rows]
+        return Profiles(self.samples[rows], self.X[rows], controls, self.patients[rows], batches)
 
     def matched(self, is_control: np.ndarray) -> "Profiles":
         """The other samples, each with the mean of its patient's controls."""
@@ -30,7 +32,7 @@ class Profiles:
                 "sample and its control the same name in the patient column, or leave it out."
             )
         means = pairs @ controls.X / pairs.sum(axis=1, keepdims=True)
-        return Profiles(cases.samples, cases.X, means, cases.patients)
+        return replace(cases, controls=means)
 
 
 def training_profiles(
@@ -38,7 +40,7 @@ def training_profiles(
 ) -> tuple[Profiles, tuple[str, ...], np.ndarray]:
     """The profiles, the classes to tell apart, and each profile's index among them."""
     patients = np.arange(len(dataset.y)) if dataset.groups is None else dataset.groups
-    profiles = Profiles(np.array(dataset.samples), dataset.X, None, patients)
+    profiles = Profiles(np.array(dataset.samples), dataset.X, None, patients, dataset.batches)
     if matched_control is None:
         return profiles, dataset.classes, dataset.y
     if matched_control not in dataset.classes:

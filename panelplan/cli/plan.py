@@ -66,12 +66,12 @@ def plan(
 
 def _print_answer(study: "Study") -> None:
     """Last, where the eye is when the command ends."""
-    from panelplan.advice import advise
+    from panelplan.advice import advise, cautions
 
     advice = advise(study)
     typer.secho(f"\nANSWER\n{advice.headline}", bold=True)
     print(advice.next_step, advice.scope, sep="\n")
-    for caution in study.dataset.cautions:
+    for caution in cautions(study):
         typer.secho(f"Warning: {caution}", bold=True)
     if study.goal.study_size is None and study.outlook.has_signal:
         print("For a larger study, add --study-size N, with N patients per group in all.")

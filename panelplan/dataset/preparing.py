@@ -8,13 +8,20 @@ import numpy as np
 import pandas as pd
 
 from panelplan.cohort import Cohort
+from panelplan.dataset.artefacts import (
+    DECLARED_BIOLOGICAL,
+    genes_that_tell_the_depth,
+    removing,
+    technical_cause,
+)
 from panelplan.dataset.classes import CannotCompare, Classes, column_of, resolve_classes
+from panelplan.dataset.dependence import find_dependence
 from panelplan.dataset.record import Dataset, count_patients, digest_of
 from panelplan.errors import InputError
 from panelplan.preprocessing import Recipe, failed_samples, fit_preprocessor
 from panelplan.quality.confounding import confounding_cautions, require_unconfounded
 from panelplan.quality.leaks import columns_that_are_not_genes, preselection_cautions
-from panelplan.quality.repeats import group_samples
+from panelplan.quality.technique import technical_differences
 from panelplan.wording import counted, listed
 
 
@@ -38,25 +45,39 @@ def prepare(
         require_unconfounded(column_of(cohort, recipe.batch, "batch"), y)
 
     cohort, safeguards = _genes_only(cohort, y)
-    fit = fit_preprocessor(cohort, recipe)
-    patients = column_of(cohort, cohort.patient, "patient") if cohort.patient else None
-    grouping = group_samples(fit.X, y, cohort.values.index, patients)
-    _require_patients(names, count_patients(y, grouping.groups, len(names)), grouping.notes)
-    safeguards += grouping.notes
+    recipe = recipe or Recipe()
+    differences = technical_differences(cohort, y, names)
+    if len(rare := genes_that_tell_the_depth(differences, cohort, y, recipe)):
+        cohort = _select(cohort, cohort.values.index, cohort.values.columns.drop(rare))
+        notes.append(
+            f"Left out {counted(len(rare), 'gene')} with too few reads to compare, since the "
+            "classes differ in depth."
+        )
+    fit = fit_preprocessor(cohort, removing(differences, cohort, recipe))
+    dependence = find_dependence(cohort, fit.X, y, recipe)
+    groups = dependence.groups
+    _require_patients(names, count_patients(y, groups, len(names)), dependence.notes)
+    safeguards += dependence.notes
 
-    genes = fit.preprocessor.genes
-    symbols = None if cohort.symbols is None else tuple(cohort.symbols[list(genes)])
-    samples = tuple(cohort.values.index)
+    if recipe.biological:
+        technical = None
+        safeguards.append(DECLARED_BIOLOGICAL)
+    else:
+        technical = technical_cause(cohort, y, fit, differences, dependence)
+    genes, samples = fit.preprocessor.genes, tuple(cohort.values.index)
+    symbol_of = {} if cohort.symbols is None else cohort.symbols.to_dict()
+    symbols = tuple(map(symbol_of.__getitem__, genes)) if symbol_of else None
     cautions = (
-        *confounding_cautions(cohort, y),
+        *([technical] if technical else confounding_cautions(cohort, y)),
         *preselection_cautions(fit.X, y),
-        *grouping.cautions,
+        *dependence.cautions,
     )
+    identity = (y, names, groups, dependence.batches, samples, symbols, fit.preprocessor, cautions)
     return Dataset(
         X=fit.X,
         y=y,
         classes=names,
-        groups=grouping.groups,
+        groups=groups,
         samples=samples,
         genes=genes,
         symbols=symbols,
@@ -64,9 +85,11 @@ def prepare(
         notes=(*notes, *fit.notes, *safeguards),
         cautions=cautions,
         safeguards=tuple(safeguards),
-        digest=digest_of(
-            fit.X, y, names, grouping.groups, samples, symbols, fit.preprocessor, cautions
-        ),
+        digest=digest_of(fit.X, *identity),
+        batches=dependence.batches,
+        patient_column=dependence.patient_column,
+        technical=technical,
+        normalisers={gene: symbol_of.get(gene, "") for gene in fit.normalisers},
     )
 
 

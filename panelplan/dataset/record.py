@@ -1,7 +1,7 @@
 """What every analysis takes."""
 
 import hashlib
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass
 
 import numpy as np
 
@@ -24,7 +24,11 @@ class Dataset:
     notes: tuple[str, ...]  # what was done, in plain words
     cautions: tuple[str, ...]  # what must be said beside every result
     safeguards: tuple[str, ...]  # the notes on what was done to keep accuracy honest
-    digest: str  # SHA-256 of everything above that can change a result
+    digest: str  # SHA-256 of everything here that can change a result
+    batches: np.ndarray | None = None  # batch of each sample, where the folds must heed them
+    patient_column: str | None = None  # named by the planner, or found from the data
+    technical: str | None = None  # the caution that says why no design can be given
+    normalisers: dict[str, str] = field(default_factory=dict)  # ID: symbol, steadiest first
 
     def patients_per_class(self) -> tuple[int, ...]:
         return count_patients(self.y, self.groups, len(self.classes))

@@ -4,6 +4,7 @@ import numpy as np
 
 from panelplan.cohort import Cohort, Scale
 from panelplan.errors import InputError
+from panelplan.preprocessing.detection import unevenly_detected
 from panelplan.preprocessing.recipe import SMALL_PANEL, Recipe
 from panelplan.preprocessing.steps import detected, rising_with_rna
 from panelplan.readers.ct import CT_CEILING
@@ -54,6 +55,10 @@ def usable_genes(
         rules[rule] = (raw >= FEWEST_READS).sum(axis=0) < fewest
     elif floor is not None:
         rules[f"detected in fewer than {fewest} samples"] = (raw > floor).sum(axis=0) < fewest
+    if scale != "counts":  # their limit is one read in every sample
+        rules["too near the detection limit, which differs between the samples"] = (
+            unevenly_detected(raw, scale, floor)
+        )
     usable, notes = np.ones(raw.shape[1], dtype=bool), []
     for reason, fails in rules.items():
         if n_genes := int((usable & fails).sum()):
@@ -63,10 +68,13 @@ def usable_genes(
 
 
 def reference_genes(cohort: Cohort, recipe: Recipe, floor: float | None) -> np.ndarray:
-    """The chosen ones, or a small panel's housekeeping genes: the rest may all be markers."""
+    """Those chosen, those declared, or a small panel's usual ones: the rest may all be markers."""
     names = cohort.values.columns
-    if recipe.normalisation == "loading" and recipe.references:
+    if recipe.references:
         return names.isin(recipe.references)
+    if cohort.references and (declared := names.isin(cohort.references)).any():
+        steady = declared & steadily_detected(cohort, floor)
+        return steady if steady.any() else declared
     if recipe.normalisation != "loading" or len(names) >= SMALL_PANEL:
         return np.zeros(len(names), dtype=bool)
     return housekeeping_genes(cohort) & steadily_detected(cohort, floor)

@@ -20,6 +20,7 @@ class Fit:
     preprocessor: Preprocessor
     X: np.ndarray  # the training samples x `preprocessor.genes`
     notes: tuple[str, ...]
+    normalisers: tuple[str, ...]  # the reference genes that gave the loading, steadiest first
 
 
 def fit_preprocessor(cohort: Cohort, recipe: Recipe | None = None) -> Fit:
@@ -31,10 +32,16 @@ def fit_preprocessor(cohort: Cohort, recipe: Recipe | None = None) -> Fit:
     raw, inputs = raw.compress(usable, axis=1), cohort.values.columns[usable]
 
     references = reference_genes(cohort, recipe, floor)[usable]
+    if recipe.references and not references.any():
+        raise InputError(
+            f"The reference genes {listed(recipe.references)} are undetected, or have one value "
+            "throughout. Use others, or the measurements as the instrument exported them."
+        )
     steps = _fit_steps(raw, cohort.scale, recipe, floor, references)
     processed = steps.apply(raw)
     envelope = Envelope.around(raw, processed, steps)
-    markers = ~references & (envelope.sd > 1e-9 * np.abs(envelope.mean))
+    is_declared = inputs.isin(() if recipe.references else cohort.references)
+    markers = ~references & ~is_declared & (envelope.sd > 1e-9 * np.abs(envelope.mean))
     _require_genes(markers, notes)
 
     notes += _describe(steps, list(inputs[references]))
@@ -46,7 +53,9 @@ def fit_preprocessor(cohort: Cohort, recipe: Recipe | None = None) -> Fit:
         notes.append(f"Removed each gene's offset between the batches in {recipe.batch!r}.")
     preprocessor = Preprocessor(tuple(inputs), tuple(inputs[markers]), steps, envelope, offsets)
     X = preprocessor.finish(processed, cohort.samples).compress(markers, axis=1)
-    return Fit(preprocessor, X, tuple(notes))
+    normalisers = inputs[references][np.argsort(envelope.sd[references], kind="stable")]
+    is_loading = recipe.normalisation == "loading"
+    return Fit(preprocessor, X, tuple(notes), tuple(normalisers) if is_loading else ())
 
 
 def _require_genes(kept: np.ndarray, notes: list[str]) -> None:
@@ -109,7 +118,7 @@ def _describe(steps: Steps, references: list[str]) -> list[str]:
         notes.append("Flipped the sign of Ct, so that a higher value means more RNA.")
     if steps.recipe.normalisation == "quantile":
         notes.append("Gave every sample the same distribution (quantile normalisation).")
-    elif references:
+    elif references and steps.recipe.normalisation == "loading":
         kind = "reference" if steps.recipe.references else "housekeeping"
         notes.append(
             f"Removed each sample's loading by the {kind} genes {listed(references)}, "

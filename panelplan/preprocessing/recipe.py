@@ -1,8 +1,9 @@
 """The preprocessing choices, and the default for each kind of data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from panelplan.cohort import Cohort, Scale
 from panelplan.errors import InputError
@@ -32,7 +33,8 @@ class Recipe:
     normalisation: str | None = None
     transform: str | None = None
     batch: str | None = None  # a column of the sample sheet to adjust for
-    references: tuple[str, ...] = ()  # IDs of the genes that give the loading
+    references: tuple[str, ...] = ()  # IDs or symbols of the genes that give the loading
+    biological: bool = False  # the planner's word that the classes truly differ as wholes
 
 
 def is_logged(scale: Scale) -> bool:
@@ -42,7 +44,9 @@ def is_logged(scale: Scale) -> bool:
 def complete_recipe(cohort: Cohort, recipe: Recipe | None = None) -> Recipe:
     """Check `recipe` against the cohort and fill in its defaults."""
     recipe = recipe or Recipe()
-    default = "loading" if recipe.references else _default_normalisation(cohort)
+    recipe = replace(recipe, references=_gene_ids(cohort, recipe.references))
+    has_references = recipe.references or cohort.values.columns.isin(cohort.references).any()
+    default = "loading" if has_references else _default_normalisation(cohort, recipe)
     normalisation = recipe.normalisation or default
     transform = recipe.transform or {"linear": "arcsinh", "counts": "log2"}.get(
         cohort.scale, "none"
@@ -58,25 +62,47 @@ def complete_recipe(cohort: Cohort, recipe: Recipe | None = None) -> Recipe:
             "These values are already on a log scale and must not be logged again. "
             "Set the transform to none or, if they are not logged, set the scale to linear."
         )
-    return Recipe(normalisation, transform, recipe.batch or None, recipe.references)
+    return replace(
+        recipe, normalisation=normalisation, transform=transform, batch=recipe.batch or None
+    )
 
 
-def _default_normalisation(cohort: Cohort) -> str:
+def can_match_quantiles(cohort: Cohort) -> bool:
+    gaps = np.isnan(cohort.values.to_numpy())
+    return gaps.shape[1] >= GENOME_WIDE and bool(gaps.mean() <= MOST_GAPS_FOR_QUANTILES)
+
+
+def _gene_ids(cohort: Cohort, names: tuple[str, ...]) -> tuple[str, ...]:
+    """By ID or symbol; in any case, where none matches exactly."""
+    ids, found = cohort.values.columns, []
+    for name in map(str.strip, names):
+        matches = ids == name
+        if not matches.any():
+            matches = ids.str.casefold() == name.casefold()
+            if cohort.symbols is not None:
+                matches |= (cohort.symbols.str.casefold() == name.casefold()).to_numpy()
+        if not matches.any():
+            raise InputError(
+                f"Cannot normalise by '{name}': no gene in the data has that ID or symbol. "
+                "Check the spelling."
+            )
+        found.extend(ids[matches])
+    return tuple(dict.fromkeys(found))
+
+
+def _default_normalisation(cohort: Cohort, recipe: Recipe) -> str:
     values = cohort.values.to_numpy()
     n_genes = values.shape[1]
     if n_genes < FEWEST_GENES_FOR_LOADING:
         return "none"
     if cohort.scale == "log":
-        return "loading" if n_genes >= GENOME_WIDE and _loading_dominates(values) else "none"
-    if cohort.scale == "linear" and n_genes >= GENOME_WIDE:
-        return "quantile" if np.isnan(values).mean() <= MOST_GAPS_FOR_QUANTILES else "loading"
-    return "loading"
+        is_uneven = n_genes >= GENOME_WIDE and not recipe.biological and _loading_dominates(values)
+        return "loading" if is_uneven else "none"
+    return "quantile" if cohort.scale == "linear" and can_match_quantiles(cohort) else "loading"
 
 
 def _loading_dominates(logged: np.ndarray) -> bool:
     """Whether whole samples move up and down by more than a typical gene does on its own."""
-    variances = logged.var(axis=0)
-    varying = variances > 0  # false for a gene with gaps too
-    if not varying.any():
-        return False
-    return bool(logged.mean(axis=1, where=varying).var() > np.median(variances[varying]) / 2)
+    genes = pd.DataFrame(logged[:, :: logged.shape[1] // GENOME_WIDE])
+    genes = genes.loc[:, genes.var() > 0]
+    return bool((genes - genes.mean()).mean(axis=1).var() > genes.var().median() / 2)

@@ -35,7 +35,7 @@ def batch_columns(cohort: Cohort) -> list[str]:
     ]
 
 
-def association(column: pd.Series, y: np.ndarray) -> float:
+def association(column: pd.Series | np.ndarray, y: np.ndarray) -> float:
     """Cramer's V between a column and the class that it tells best; 0 if chance explains it.
 
     V is corrected for the number of levels (Bergsma 2013), so a column of IDs scores 0.

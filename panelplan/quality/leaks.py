@@ -109,7 +109,7 @@ def _codes_for_class(
     # The 90th percentile lets a code disagree with the label now and then.
     scatter = np.fmax.reduce(
         [
-            np.quantile((part - part.median()).abs().fillna(0), 0.9, axis=0, method="higher")
+            np.quantile(np.nan_to_num((part - part.median()).abs()), 0.9, axis=0, method="higher")
             for part in by_class
         ]
     )

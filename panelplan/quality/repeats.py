@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
-from panelplan.wording import counted, listed
+from panelplan.wording import listed
 
 NEAR = 0.5  # of the distance to an ordinary neighbour
 MOST_REPLICATES = 5
@@ -22,19 +22,13 @@ class Grouping:
 
 
 def group_samples(
-    X: np.ndarray, y: np.ndarray, samples: pd.Index, patients: pd.Series | None
+    X: np.ndarray, y: np.ndarray, samples: pd.Index, patients: np.ndarray | None
 ) -> Grouping:
     """Give one code to the samples that must stay on one side of every fold."""
     same_patient = np.eye(len(X), dtype=bool)
     notes, cautions = [], []
     if patients is not None:
-        codes = pd.factorize(patients.str.strip().replace("", None))[0]
-        same_patient |= (codes[:, None] == codes) & (codes >= 0)
-        if repeating := _sets(same_patient):
-            notes.append(
-                f"By the column {patients.name!r}, {counted(len(repeating), 'patient')} gave more "
-                "than one sample. A patient's samples are always held out together."
-            )
+        same_patient |= patients[:, None] == patients
     alike = near_duplicates(X, y)
     if copies := _sets(alike & ~same_patient):
         notes.append(

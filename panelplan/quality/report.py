@@ -1,6 +1,6 @@
 """The quality check of a prepared dataset."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from panelplan.preprocessing.steps import log_like, rising_with_rna
 from panelplan.quality.confounding import STRONG, association, batch_columns
 from panelplan.quality.leaks import sheet_columns_that_tell_the_class
 from panelplan.quality.repeats import FEWEST_GENES_TO_COMPARE, most_variable, sample_distances
+from panelplan.quality.technique import FEWEST_GENES, technical_differences
 from panelplan.wording import listed
 
 QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
@@ -60,6 +61,18 @@ def check_quality(cohort: Cohort, dataset: Dataset) -> QualityReport:
             "as where the samples came from: accuracy could then reflect that."
         )
 
+    passed = _passed(dataset, outliers, sheet[batches])
+    if len(dataset.genes) >= FEWEST_GENES and not dataset.technical:
+        used = replace(cohort, values=values[list(dataset.preprocessor.inputs)])
+        differences = technical_differences(used, dataset.y, dataset.classes)
+        if large := [each.description for each in differences if each.is_large]:
+            remarks.append(
+                f"The samples differ as wholes: {large[0]}. Check that the classes were handled "
+                "alike in the lab, since that can also change single genes."
+            )
+        else:
+            passed.append("The classes are alike in overall level, spread, depth and detection.")
+
     steps = dataset.preprocessor.steps
     raw = rising_with_rna(values[list(dataset.genes)].to_numpy(), cohort.scale)
     before = np.quantile(np.where(np.isnan(raw), np.nanmean(raw, axis=0), raw), QUANTILES, axis=1)
@@ -71,7 +84,7 @@ def check_quality(cohort: Cohort, dataset: Dataset) -> QualityReport:
         outliers=outliers,
         warnings=tuple(warnings),
         remarks=tuple(remarks),
-        passed=tuple(_passed(dataset, outliers, sheet[batches])),
+        passed=tuple(passed),
     )
 
 

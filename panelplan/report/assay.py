@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from panelplan import advice, measuring
+from panelplan import advice
 from panelplan.charts.panel import expression_map
 from panelplan.panel import Panel, gene_labels, naming_notes
 from panelplan.report.document import Block, Heading, Paragraph, Table, figure, table
@@ -88,23 +88,16 @@ def _references(study: Study, panel: Panel) -> list[Block]:
     if panel.references.empty:
         return [Paragraph("The panel has no reference genes, so the lab must bring its own.")]
     blocks: list[Block] = [
-        Paragraph(
-            "A targeted assay has no whole array to normalise against, so the mean of these genes "
-            "is subtracted from each sample. They were chosen from the pilot as stable, well "
-            "expressed, and unrelated to the class and to each other."
-        ),
+        Paragraph(advice.describe_references(study)),
         _gene_table("Reference genes", panel.references),
     ]
-    if not study.outlook.has_signal:
-        return blocks
-    check = measuring.simulate_assay(
-        study.dataset, study.method, study.measured, panel.design, study.goal.reference_genes
-    )
-    how = (
-        "The assay was simulated with a support vector machine, in a cross-validation of its own "
-        "that chose markers and reference genes inside each fold."
-    )
-    return [*blocks, Paragraph(f"{how} {advice.describe_assay(check)}")]
+    if simulated := advice.describe_assay(study):
+        how = (
+            "The assay was simulated with a support vector machine, in a cross-validation of its "
+            "own that chose markers and reference genes inside each fold."
+        )
+        blocks.append(Paragraph(f"{how} {simulated}"))
+    return blocks
 
 
 def _gene_table(title: str, genes: pd.DataFrame, caption: str = "") -> Table:

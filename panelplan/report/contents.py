@@ -15,7 +15,7 @@ from panelplan.study import Study
 def compose(study: Study, cohort: Cohort) -> Document:
     quality = check_quality(cohort, study.dataset)
     blocks: list[Block] = [
-        *overview(study, quality.warnings),
+        *overview(study, [w for w in quality.warnings if w != study.dataset.technical]),
         Heading("Sample-size justification", new_page=True),
         *map(Paragraph, justification(study)),
         Heading("Methods"),

@@ -8,6 +8,11 @@ from panelplan.wording import counted
 
 def justification(study: Study) -> list[str]:
     """A paragraph each. Only a design that meets the target is said to be justified."""
+    if study.dataset.technical:
+        return [
+            f"No sample size can be justified from the pilot of {describe_pilot(study)}. "
+            f"{study.dataset.technical}"
+        ]
     if not study.outlook.has_signal:
         return [
             f"No sample size can be justified from the pilot of {describe_pilot(study)}. In a "
@@ -72,13 +77,15 @@ def _conclusion(study: Study) -> str:
     if study.design == cheapest:
         return (
             f"Of the {len(outlook.options)} designs considered, it is the cheapest that meets "
-            "the aim."
+            "the aim" + (" and keeps its accuracy on a simulated assay." if outlook.assay else ".")
         )
     origin = "It was chosen by the planner"
     if study.design != study.chosen:
         origin = "It is only the most accurate of the designs considered"
     if not row.fits_platform:
         return f"{origin}, and has more genes than the platform carries, so it cannot be run."
+    if not row.survives_assay:
+        return f"{origin}, and loses too much accuracy on a simulated assay to be justified."
     if cheapest is None:
         return f"{origin}. No design can be recommended for this aim, so its size is not justified."
     status = "meets the aim" if row.reaches_target else "does not reliably meet the aim"

@@ -1,7 +1,7 @@
 """The methods of a run, in words for a protocol. Every setting is read from the run's record."""
 
 from empd_core.kernels.redundancy import POOL
-from empd_core.signal import SIGNIFICANCE
+from empd_core.signal import SIGNIFICANCE, TOP_GENES
 from panelplan import __version__
 from panelplan.study import Study
 from panelplan.wording import SCALE_NAMES, counted, listed
@@ -18,6 +18,14 @@ _CLASSIFIERS = {
     "not tuned",
     "ebc": "an empirical Bayes classifier that pools variances within groups of genes of similar "
     "abundance (reconstructed from Ji et al. 2005), with equal priors for the two classes",
+}
+_SIGNAL_STATISTICS = {
+    "strongest genes": f"the sum of the {', '.join(map(str, TOP_GENES))} largest squared t "
+    "statistics, each sum standardised by its permutation distribution and the four averaged. "
+    "This was done with moderated variances, and with the leading principal components adjusted "
+    "for, and the larger result was taken",
+    "held-out scores": "the difference between the mean held-out scores of cases and controls, "
+    "from a support vector machine on genes ranked by t inside each fold",
 }
 _EVERY_NAME = 1000
 
@@ -45,6 +53,8 @@ def describe_folds(study: Study) -> str:
     record = study.measured.tradeoff.record
     if record.protocol == "paper" and record.n_folds >= max(record.patients):
         return "leave-one-patient-out cross-validation"
+    if study.dataset.batches is not None:
+        return f"{record.n_folds}-fold cross-validation by batch"
     if record.n_folds < max(record.patients):
         return f"{record.n_folds}-fold cross-validation, stratified by class"
     return (
@@ -64,8 +74,8 @@ def _data(study: Study, scale: str) -> str:
         f"Of {counted(len(dataset.genes), 'gene')} after preprocessing, {record.n_genes:,} were "
         "candidates for the panel.",
         *_gene_rules(study),
-        "Normalisation and these rules made no use of the class labels, and were applied once to "
-        "all samples.",
+        "Normalisation and these rules treat every sample alike, whatever its class, and were "
+        "applied once to all samples.",
     ]
     return " ".join(sentences)
 
@@ -133,13 +143,12 @@ def _measures(study: Study) -> str:
 
 
 def _signal_test(study: Study) -> str:
-    signal = study.measured.signal
+    signal, within = study.measured.signal, study.dataset.batches is not None
     return (
         "Before any design was recommended, the data were tested for signal by permutation "
-        "(Ojala and Garriga 2010). The statistic was the difference between the mean held-out "
-        "scores of cases and controls, from a support vector machine on genes ranked by t. "
-        f"Selection and training were repeated in every fold of {len(signal.shuffled)} "
-        f"permutations of the patients' labels, which gave p = {signal.p_value:.3f}; "
+        f"(Ojala and Garriga 2010). The statistic was {_SIGNAL_STATISTICS[signal.statistic]}. "
+        f"It was computed afresh for each of {len(signal.shuffled):,} permutations of the "
+        f"patients' labels{' within batches' * within}, which gave p = {signal.p_value:.3f}; "
         f"a recommendation requires p ≤ {SIGNIFICANCE:g}."
     )
 
@@ -147,11 +156,18 @@ def _signal_test(study: Study) -> str:
 def _forecast(study: Study) -> str:
     forecast, method = study.forecast, study.method
     assert forecast is not None
-    ignored = {
+    own = {
+        "the forced genes": bool(method.genes.forced),
         "the empirical Bayes classifier": method.classifier != "svm",
-        "the original method's folds": method.protocol != "study",
     }
-    left_aside = " or ".join(name for name, applies in ignored.items() if applies)
+    notes = ""
+    if adjusted := " and ".join(name for name, applies in own.items() if applies):
+        notes += (
+            f" The curve was then adjusted by the difference that {adjusted} made in the pilot's "
+            "cross-validation."
+        )
+    if method.protocol != "study":
+        notes += " The forecast takes no account of the original method's folds."
     return (
         f"The planned study, of {forecast.study_size:,} patients per group, is larger than the "
         "pilot, so its accuracy and assurance were forecast, not measured. For each panel size, "
@@ -161,8 +177,7 @@ def _forecast(study: Study) -> str:
         "by a model fitted beforehand to pilots drawn from larger cohorts. The 80% interval comes "
         "from that model's errors. The forecast's assurance allows for those errors and for the "
         f"luck of the one real Phase 1. Phase-1 sizes up to {forecast.phase1_sizes.max()} per "
-        "group were considered."
-        + (f" The forecast takes no account of {left_aside}." if left_aside else "")
+        f"group were considered.{notes}"
     )
 
 

@@ -8,8 +8,8 @@ from panelplan.tables import HEADINGS
 PURPOSE = "For research planning, not for diagnosing a patient."
 
 
-def overview(study: Study, warnings: tuple[str, ...]) -> list[Block]:
-    """`warnings` are those of the data checks, the dataset's cautions among them."""
+def overview(study: Study, warnings: list[str]) -> list[Block]:
+    """`warnings` are those of the data checks, and the cautions that the answer does not hold."""
     said, outlook = advice.advise(study), study.outlook
     blocks: list[Block] = [
         Heading("Recommendation"),

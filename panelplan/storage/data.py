@@ -22,6 +22,11 @@ def store_dataset(dataset: Dataset) -> Document:
         "classes": dataset.classes,
         "class_of_sample": dataset.y,
         "patient_of_sample": dataset.groups,
+        "batch_of_sample": dataset.batches,
+        "patient_column": dataset.patient_column,
+        "technical": dataset.technical,
+        "normalisers": list(dataset.normalisers),
+        "normaliser_symbols": list(dataset.normalisers.values()),
         "preprocessing": _store_preprocessor(dataset.preprocessor),
         "notes": dataset.notes,
         "cautions": dataset.cautions,
@@ -31,9 +36,12 @@ def store_dataset(dataset: Dataset) -> Document:
 
 
 def restore_dataset(stored: Section) -> Dataset:
-    genes, groups = stored.ids("genes", "genes"), None
-    if stored.has("patient_of_sample"):
-        groups = stored.array("patient_of_sample", "samples", kinds="i")
+    genes, normalisers = stored.ids("genes", "genes"), stored.ids("normalisers", "normalisers")
+    their_symbols = stored.values("normaliser_symbols", str, "normalisers")
+    groups, batches = (
+        stored.array(name, "samples", kinds="i") if stored.has(name) else None
+        for name in ("patient_of_sample", "batch_of_sample")
+    )
     return Dataset(
         samples=stored.ids("samples", "samples"),
         genes=genes,
@@ -47,6 +55,10 @@ def restore_dataset(stored: Section) -> Dataset:
         cautions=stored.values("cautions", str),
         safeguards=stored.values("safeguards", str),
         digest=stored.value("digest", str),
+        batches=batches,
+        patient_column=stored.optional("patient_column", str),
+        technical=stored.optional("technical", str),
+        normalisers=dict(zip(normalisers, their_symbols, strict=True)),
     )
 
 
@@ -59,6 +71,7 @@ def _store_preprocessor(preprocessor: Preprocessor) -> Document:
         "transform": steps.recipe.transform,
         "batch_column": steps.recipe.batch,
         "loading_genes": steps.recipe.references,
+        "biological": steps.recipe.biological,
         "floor": steps.floor,
         "offset": steps.offset,
         "profile": steps.profile,
@@ -91,6 +104,7 @@ def _restore_preprocessor(stored: Section, genes: tuple[str, ...]) -> Preprocess
                 transform=stored.choice("transform", TRANSFORMS),
                 batch=stored.optional("batch_column", str),
                 references=stored.values("loading_genes", str),
+                biological=stored.value("biological", bool),
             ),
             floor=stored.optional("floor", float),
             offset=stored.value("offset", float),

@@ -39,6 +39,11 @@ class SavedForecast(Forecast):
         grid = {"phase1_sizes": phase1_sizes, "panel_sizes": panel_sizes}
         vars(self).update(grid, study_size=goal.study_size)  # frozen fields of a Forecast
 
+    can_resize = False
+
+    def answers(self, study_size: int, target: float, *, absolute: bool = False) -> bool:
+        return (study_size, (target, absolute)) == (self.study_size, self._target)
+
     def __repr__(self) -> str:
         return f"SavedForecast(study_size={self.study_size})"
 

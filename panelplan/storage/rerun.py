@@ -27,7 +27,8 @@ def plan_again(
     # What was left to the size of the data then must not follow today's defaults.
     as_then = _as_measured(saved) if method == saved.method else method
     study = plan_study(dataset, as_then, goal, design=design, progress=progress)
-    return replace(study, method=method, chosen=design or saved.chosen)
+    measured = replace(study.measured, method=method)
+    return replace(study, method=method, measured=measured, chosen=design or saved.chosen)
 
 
 def compare(saved: Study, again: Study) -> str:

@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 
 from empd_core import SignalTest, Tradeoff
+from empd_core.assay import SimulatedAssay
 from empd_core.folds import Protocol
 from empd_core.record import Record
+from empd_core.signal import SignalStatistic
 from panelplan.candidates import Candidates
 from panelplan.measuring import Measured
 from panelplan.panel import Panel
-from panelplan.settings import STATISTIC_NAMES
+from panelplan.settings import STATISTIC_NAMES, Method
 from panelplan.storage.archive import Document
 from panelplan.storage.section import Section
 from panelplan.storage.settings import restore_design, store_design
@@ -35,10 +37,11 @@ def store_measured(measured: Measured) -> Document:
         "panels": tradeoff.panels,
         "signal": store_signal(measured.signal),
         "record": store_record(tradeoff.record),
+        "assay": measured.assay and vars(measured.assay),
     }
 
 
-def restore_measured(stored: Section) -> Measured:
+def restore_measured(stored: Section, digest: str, method: Method) -> Measured:
     candidates = Candidates(
         columns=stored.positions("candidates", "candidates", among="genes"),
         forced=tuple(stored.positions("forced", "forced", among="candidates").tolist()),
@@ -55,10 +58,24 @@ def restore_measured(stored: Section) -> Measured:
         record=restore_record(stored["record"]),
     )
     return Measured(
+        digest=digest,
+        method=method,
+        assay=_restore_assay(stored["assay"]) if stored.has("assay") else None,
         candidates=candidates,
         tradeoff=tradeoff,
         signal=restore_signal(stored["signal"], "permutations"),
         ranking=stored.positions("ranking", "ranks", among="candidates"),
+    )
+
+
+def _restore_assay(stored: Section) -> SimulatedAssay:
+    return SimulatedAssay(
+        phase1_sizes=stored.array("phase1_sizes", "assay phase1 sizes", kinds="i"),
+        panel_sizes=stored.array("panel_sizes", "assay panel sizes", kinds="i"),
+        accuracy=stored.array("accuracy", "ways", "assay phase1 sizes", "assay panel sizes"),
+        reference_genes=stored.value("reference_genes", int),
+        offset=stored.value("offset", float),
+        noise=stored.value("noise", float),
     )
 
 
@@ -68,6 +85,7 @@ def store_signal(signal: SignalTest) -> Document:
         "separation": signal.separation,
         "shuffled": signal.shuffled,
         "seed": signal.seed,
+        "statistic": signal.statistic,
     }
 
 
@@ -76,6 +94,7 @@ def restore_signal(stored: Section, axis: str) -> SignalTest:
         p_value=stored.value("p_value", float),
         separation=stored.value("separation", float),
         shuffled=stored.array("shuffled", axis),
+        statistic=stored.choice("statistic", get_args(SignalStatistic)),
         seed=stored.value("seed", int),
     )
 
@@ -126,7 +145,7 @@ def store_panel(panel: Panel) -> Document:
 
 def restore_panel(stored: Section) -> Panel:
     markers = stored.positions("marker_positions", "markers", among="genes")
-    references = stored.positions("reference_positions", "references", among="genes")
+    references = stored.array("reference_positions", "references", kinds="i")
     return Panel(
         design=restore_design(stored["design"]),
         markers=_restore_table(stored["markers"], "markers").set_axis(markers),

@@ -88,17 +88,14 @@ def read_study(path: Path) -> SavedStudy | None:
 
 def _restore(stored: Section) -> SavedStudy:
     cohort = restore_cohort(stored["cohort"])
-    study = Study(
-        dataset=data.restore_dataset(stored["dataset"]),
-        method=settings.restore_method(stored["method"]),
-        goal=settings.restore_goal(stored["goal"]),
-        measured=results.restore_measured(stored["measured"]),
-    )
-    _labels_by_class(cohort, study.dataset)
+    dataset = data.restore_dataset(stored["dataset"])
+    _labels_by_class(cohort, dataset)
+    method, goal = settings.restore_method(stored["method"]), settings.restore_goal(stored["goal"])
+    measured = results.restore_measured(stored["measured"], dataset.digest, method)
+    forecast = restore_forecast(stored["forecast"], goal) if stored.has("forecast") else None
+    study = Study(dataset, method, goal, measured, forecast)
     if stored.has("chosen_design"):
         study = replace(study, chosen=settings.restore_design(stored["chosen_design"]))
-    if stored.has("forecast"):
-        study = replace(study, forecast=restore_forecast(stored["forecast"], study.goal))
     if stored.has("panel"):
         panel = results.restore_panel(stored["panel"])
         # The panel may be in a lab by now, so it stays even if another would be recommended today.

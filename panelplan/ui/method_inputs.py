@@ -65,7 +65,7 @@ def gene_rules_form(dataset: Dataset) -> None:
     st.caption("These rules also run inside the folds, so the accuracy shown belongs to your list.")
     with st.form("gene-rules", border=False):
         left, right = st.columns(2)
-        hint = "IDs or symbols, separated by commas or lines"
+        hint = "IDs, symbols or aliases, separated by commas or lines"
         forced = left.text_area("Force in", "\n".join(rules.forced), placeholder=hint)
         excluded = right.text_area("Rule out", "\n".join(rules.excluded), placeholder=hint)
         floor = left.number_input(
@@ -80,7 +80,7 @@ def gene_rules_form(dataset: Dataset) -> None:
             "One probe a gene",
             rules.one_probe_per_gene,
             disabled=dataset.symbols is None,
-            help="Keeps each gene's brightest probe. It needs an annotation file on the Data page.",
+            help="Keeps each gene's brightest probe. It needs the genes' symbols.",
         )
 
         def with_rules() -> Method:

@@ -4,14 +4,12 @@ from functools import partial
 
 import streamlit as st
 
-from panelplan import measuring
-from panelplan.advice import describe_assay
+from panelplan.advice import describe_assay, describe_references
 from panelplan.charts.tradeoff import GENES, PATIENTS
 from panelplan.panel import Panel, naming_notes
 from panelplan.settings import Design
 from panelplan.study import Study
 from panelplan.ui import goal_inputs
-from panelplan.ui.background import background
 from panelplan.ui.planning import choose_design
 from panelplan.ui.widgets import download, plain, show_table
 
@@ -85,25 +83,14 @@ def markers_tab(study: Study, panel: Panel) -> None:
 
 
 def references_tab(study: Study, panel: Panel) -> None:
-    st.markdown(
-        "A targeted assay has no whole array to normalise against. These genes take its place: "
-        "they are stable, well expressed, and unrelated to the class and to each other."
-    )
+    st.markdown(describe_references(study))
     goal_inputs.reference_genes_input()
     if panel.references.empty:
         st.warning("The panel has no reference genes, so the lab must bring its own.")
         return
     show_table(panel.references, column_config=_COLUMNS)
-    settings = (panel.design, study.goal.reference_genes)
-    check = background(
-        ("assay", study.dataset.digest, study.method, *settings),
-        partial(measuring.simulate_assay, study.dataset, study.method, study.measured, *settings),
-        button="Simulate the assay",
-        doing="Simulating the assay",
-        start=True,
-    )
-    if check is not None:
-        st.info(plain(describe_assay(check)))
+    if simulated := describe_assay(study):
+        st.info(plain(simulated))
 
 
 def stand_ins_tab(_: Study, panel: Panel) -> None:

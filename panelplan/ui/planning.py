@@ -48,13 +48,21 @@ def current_study(dataset: Dataset) -> Study | None:
     if opened and (saved := opened.revised(dataset, method, space.goal, space.design)):
         return saved
     measured = measure(dataset, method, "Trying every design")
+    if measured and not measured.suits(references := space.goal.reference_genes):
+        measured = background(
+            ("assay", dataset.digest, method, references),
+            partial(measuring.with_reference_genes, dataset, measured, references),
+            button="Simulate the assay",
+            doing="Simulating the assay",
+            start=True,
+        )
     if measured is None:
         return None
     forecast = None
     if size and measuring.needs_forecast(dataset, size):
         pilot = background(
             ("forecast", dataset.digest, method),
-            partial(measuring.read_pilot, dataset, method, measured),
+            partial(measuring.read_pilot, dataset, measured),
             button="Forecast",
             doing="Forecasting",
             start=True,

@@ -41,7 +41,9 @@ def show_downloads(study: Study, cohort: Cohort) -> None:
         download("Saved study", saved_study, "study.panelplan")
     with third:
         st.subheader("For new samples")
-        if study.design is None:
+        if not study.outlook.has_signal:
+            st.markdown("Without evidence of a biological signal, there is no model to lock.")
+        elif study.design is None:
             st.markdown("There is no panel, so there is no model to lock.")
         else:
             st.markdown("The panel's classifier, trained on the uploaded patients.")

@@ -35,13 +35,17 @@ def needs(message: str, page: str, label: str) -> NoReturn:
     st.stop()
 
 
-def require_dataset() -> "Dataset":
-    """The session's data, after drawing the cautions that belong beside every result."""
+def require_dataset(*, answers: bool = True) -> "Dataset":
+    """The session's data, after drawing the cautions that belong beside every result.
+
+    A page that `answers` gives a technical cause as its answer, and not as a caution.
+    """
     dataset = workspace().dataset
     if dataset is None:
         needs("Load your data and choose two classes first.", "pages/data.py", "Go to Data")
     for caution in dataset.cautions:
-        st.warning(plain(caution))
+        if not (answers and caution == dataset.technical):
+            st.warning(plain(caution))
     return dataset
 
 

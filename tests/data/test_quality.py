@@ -145,7 +145,7 @@ def test_a_class_that_was_sequenced_more_deeply_is_a_caution():
     ("name", "safeguard", "warning"),
     [
         ("alon", "22 patients", None),
-        ("bladderbatch", None, "confounded"),
+        ("bladderbatch", "compared within batches", "confounded"),
         ("cervical_mirna", "29 patients", "usual number of reads"),
         ("golub", None, None),
         ("khan", "EWS-C6 = EWS-C9, EWS-T13 = TEST-21.", None),

@@ -1,7 +1,12 @@
 import numpy as np
 import pytest
 
-from empd_core.assay import check_assay, choose_reference_genes
+from empd_core.assay import choose_reference_genes, simulate_assay
+
+
+def check_assay(X, y, patients, genes, **options):
+    assay = simulate_assay(X, y, phase1_sizes=[4, patients], panel_sizes=[genes, 50], **options)
+    return assay.of(patients, genes)
 
 
 @pytest.fixture
@@ -24,7 +29,7 @@ def test_reference_genes_are_stable_bright_unrelated_and_independent(array):
 
 def test_a_tiny_assay_gives_what_it_has():
     X = np.random.default_rng(0).normal(size=(10, 3))
-    assert len(choose_reference_genes(X, np.arange(10) % 2, 4)) == 1
+    assert len(choose_reference_genes(X, np.arange(10) % 2, 4, exclude=[1])) == 2
 
 
 def test_reference_genes_remove_the_offsets(array):

@@ -4,7 +4,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from empd_core import DesignError, study_folds
-from empd_core.folds import Patients, draw_repeat
+from empd_core.folds import draw_repeat
+from empd_core.patients import Patients
 
 
 @st.composite
@@ -83,3 +84,24 @@ def test_a_class_of_two_among_several_is_tested_and_trained_on():
     )
     with pytest.raises(DesignError, match="two or more patients"):
         study_folds(y[:-1])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_small_batches_stay_whole_and_large_ones_balanced(seed):
+    rng = np.random.default_rng(seed)
+    y, batch = rng.permutation(np.arange(60) % 2), rng.integers(0, 14, 60)
+    batch[: 32 * (seed % 2)] = 99
+    patients = Patients.of(y, None, batch)
+    n_folds = patients.default_folds()
+    train, test = patients.split(rng.permutation(60), n_folds)
+    assert (test.sum(axis=0) == 1).all() and not (train & test).any()
+    for trained, tested in zip(train, test, strict=True):
+        assert set(batch[trained]) & set(batch[tested]) <= {99}
+        assert np.bincount(y[trained]).min() >= patients.largest_draw(n_folds)
+    assert np.ptp([np.bincount(y[t & (batch == 99)], minlength=2) for t in train], 0).max() == 0
+
+    mixed = [b for b in set(batch) if len(set(y[batch == b])) == 2]
+    for labels in patients.shuffled_labels(rng, 5):
+        assert (labels != y).any()
+        assert all(labels[batch == b].sum() == y[batch == b].sum() for b in mixed)
+        assert all(len(set(labels[batch == b])) == 1 for b in set(batch) - set(mixed))

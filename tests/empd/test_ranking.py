@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from empd_core import DesignError, rank_genes
-from empd_core.folds import Patients, draw_repeat
+from empd_core.folds import draw_repeat
+from empd_core.patients import Patients
 from empd_core.ranking import Ranker, standardise
 
 # SciPy warns of the constant genes that these tests plant.

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from empd_core import tradeoff
-from empd_core.assay import check_assay
+from empd_core.assay import simulate_assay
 from panelplan import load_example, prepare, read_cohort
 
 
@@ -40,5 +40,7 @@ def test_the_prostate_row_of_the_papers_table_2(prostate):
 @pytest.mark.parametrize("cohort", ["example", "prostate"])
 def test_reference_genes_cost_under_two_points(cohort, request):
     data = request.getfixturevalue(cohort)
-    check = check_assay(data.X, data.y, patients=15, genes=10)
+    check = simulate_assay(data.X, data.y, phase1_sizes=[15], panel_sizes=[10], repeats=50).of(
+        15, 10
+    )
     assert check.by_reference_genes > check.whole_array - 0.02

@@ -3,7 +3,8 @@ import pytest
 from sklearn.svm import SVC
 
 from empd_core.estimator import Estimator
-from empd_core.folds import Patients, draw_repeat
+from empd_core.folds import draw_repeat
+from empd_core.patients import Patients
 from empd_core.ranking import Ranker, standardise
 from empd_core.svm import Svm
 

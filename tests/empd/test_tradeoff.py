@@ -14,8 +14,8 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from empd_core import DesignError, resampling, signal_test, tradeoff
-from empd_core.folds import Patients
 from empd_core.metrics import measure
+from empd_core.patients import Patients
 
 SMALL = {"phase1_sizes": [3, 10], "panel_sizes": [2, 10], "repeats": 6}
 
@@ -142,10 +142,13 @@ def test_a_large_cohort_gets_enough_folds_for_the_sizes_asked(planted):
 def test_the_papers_protocol_leaves_one_out_unless_the_cohort_is_large(planted):
     quick = SMALL | {"protocol": "paper", "repeats": 2}
     assert tradeoff(*planted(70, 70, genes=20), **quick).record.n_folds == 140
-    large = planted(130, 130, genes=20)
-    in_folds, one_out = tradeoff(*large, **quick), tradeoff(*large, n_folds=260, **quick)
-    assert (in_folds.record.n_folds, one_out.record.n_folds) == (20, 260)
-    assert in_folds.reference[1] == pytest.approx(one_out.reference[1], abs=0.02)
+    gaps = []
+    for seed in range(6):  # one cohort's figure hangs on which two of ten equal markers lead
+        large = planted(130, 130, genes=20, seed=seed)
+        in_folds, one_out = tradeoff(*large, **quick), tradeoff(*large, n_folds=260, **quick)
+        assert (in_folds.record.n_folds, one_out.record.n_folds) == (20, 260)
+        gaps.append(np.abs(in_folds.reference - one_out.reference))
+    assert (np.mean(gaps, axis=0) < [0.03, 0.02]).all()
 
 
 @pytest.mark.parametrize(
@@ -172,3 +175,13 @@ def test_refusals_name_the_cause(planted, change, message):
     X, y = planted()
     with pytest.raises(DesignError, match=message):
         tradeoff(**{"X": X, "y": y} | change)
+
+
+def test_a_pipeline_gets_the_class_weights(planted):
+    X, y = planted(30, 8, shift=0.8)
+    bare, piped = (
+        tradeoff(X, y, classifier=classifier, phase1_sizes=[5], panel_sizes=[5], repeats=1)
+        for classifier in (SVC(), make_pipeline("passthrough", make_pipeline(SVC())))
+    )
+    assert bare.sensitivity.item() > 0
+    np.testing.assert_array_equal([piped.sensitivity, piped.auc], [bare.sensitivity, bare.auc])

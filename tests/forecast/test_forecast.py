@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.dummy import DummyClassifier
 
 from empd_core import DesignError, forecast, tradeoff
 from empd_core.forecasting import resize
@@ -27,7 +28,7 @@ def moderate():
 
 
 def test_pilots_foresee_the_finished_study_better_than_their_own_last_point():
-    errors, carried, kept = [], [], []
+    errors, carried, covered = [], [], []
     grid = {"phase1_sizes": [20, 40], "panel_sizes": [10, 30]}
     for seed, effect in enumerate([0.8, 1.0, 1.2, 1.5, 2.0]):
         X, y = planted(50, effect, seed=seed)
@@ -39,10 +40,9 @@ def test_pilots_foresee_the_finished_study_better_than_their_own_last_point():
             carried.append(
                 np.abs(f.pilot.reference[np.isin(f.pilot.panel_sizes, [10, 30])] - truth)
             )
-            kept.append(f.low <= truth)
+            covered.append((f.low <= truth) & (truth <= f.high))
     assert np.mean(errors) < min(0.1, 0.7 * np.mean(carried))
-    # Markers this clean do better than real ones, so only the interval's lower end must hold.
-    assert np.mean(kept) >= 0.9
+    assert np.mean(covered) > 0.65
 
 
 def test_forced_genes_take_up_room_on_the_panel():
@@ -50,6 +50,12 @@ def test_forced_genes_take_up_room_on_the_panel():
     free, forced = run(X, y), run(X, y, forced=range(590, 600))
     assert forced.panel_sizes[0] == 10
     assert forced.accuracy[-1, 0] < free.accuracy[-1, free.panel_sizes == 10][0]
+
+
+def test_the_forecast_is_of_the_classifier_in_use():
+    X, y = planted(8, 3, genes=30)
+    assert run(X, y).accuracy[-1].min() > 0.9
+    assert run(X, y, classifier=DummyClassifier()).accuracy.max() < 0.58
 
 
 @pytest.mark.parametrize("effect", [0, 1.2, 4])

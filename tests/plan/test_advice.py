@@ -67,7 +67,9 @@ def test_locking_is_advised_only_once_the_study_size_is_known(diffuse):
 def test_a_small_pilot_of_a_large_study_is_told_to_continue():
     values = log_values(24, effect=0)
     values[12:, :40] += 0.4
-    study = plan_study(prepare(cohort_of(values)), QUICK, Goal(0.98, study_size=200))
+    study = plan_study(
+        prepare(cohort_of(values)), QUICK, Goal(0.98, study_size=200, reference_genes=0)
+    )
     assert study.design.patients > 12 > study.as_uploaded.cheapest.patients
     assert f"about {study.design.patients - 12} more per group" in advise(study).next_step
 

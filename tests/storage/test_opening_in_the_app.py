@@ -77,7 +77,10 @@ def test_the_stored_forecast_and_panel_are_shown(app, version_1, monkeypatch):
 
 def test_settings_that_only_the_command_line_offers_survive(app, study, cohort):
     goal = replace(study.goal, study_size=None, assurance=1.0, margin=0.4, reference_genes=21)
-    study = replace(study, method=replace(study.method, repeats=5), goal=goal, forecast=None)
+    method = replace(study.method, repeats=5)
+    study = replace(
+        study, method=method, measured=replace(study.measured, method=method), goal=goal
+    )
     space = drop(app, save_study(study, cohort))
     for page in ("tradeoff", "design", "panel"):
         assert not app.switch_page(f"pages/{page}.py").run().exception

@@ -88,7 +88,7 @@ def test_a_new_optional_field_needs_a_place_in_the_format(study, cohort):
         goal.prices,
         study.dataset.preprocessor.recipe,
     )
-    assert [len(fields(each)) for each in stored] == [9, 7, 8, 4, 8, 8, 4]
+    assert [len(fields(each)) for each in stored] == [10, 7, 8, 4, 8, 8, 5]
 
 
 @pytest.mark.parametrize("scale", ["log", "linear", "counts", "ct"])

@@ -31,8 +31,10 @@ def command(tmp_path_factory):
 
 def test_plan_runs_on_the_example(command, tmp_path):
     subprocess.run([command, "plan", "--example", "--out", "out"], cwd=tmp_path, check=True)
-    # The probes of ABL1, which the fusion overexpresses.
-    assert {"1636_g_at", "39730_at"} <= set(pd.read_csv(tmp_path / "out" / "panel.csv")["gene"])
+    # A panel holds each gene once: ABL1, which the fusion overexpresses, has six probes.
+    panel = pd.read_csv(tmp_path / "out" / "panel.csv")
+    assert panel.query("symbol == 'ABL1'").gene.tolist() == ["1636_g_at"]
+    assert panel.full_name[0].startswith("ABL proto-oncogene 1")
     written = {path.name for path in (tmp_path / "out").iterdir()}
     assert {"report.pdf", "report.docx", "panel.xlsx", "model.json", "study.panelplan"} <= written
 

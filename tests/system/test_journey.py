@@ -172,4 +172,4 @@ def test_a_closed_tab_is_dropped_in_time_and_an_open_one_is_not(engine, pilot, t
         staying.go("Trade-off")
         staying.start_slow_job()
         server.send_signal(signal.SIGINT)
-        assert server.wait(10) >= 0  # by itself, and without a crash
+        assert server.wait(10) == 0  # by itself, and without a crash

@@ -1,0 +1,61 @@
+"""Carries the forecast over to a panel with forced genes, or to another classifier.
+
+The fitted curve is that of freely chosen genes and the SVM. The pilot is cross-validated both
+ways on the same folds, and the difference is applied to that curve.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from empd_core.result import Tradeoff
+
+_DAMPING = 0.15  # of a ratio of probits, which near chance would be noise
+_SHARED_TRAINING = 1.5  # cross-validated calls vary together, and so more than independent ones
+_MOST_GAIN = 1.1  # what helps a pilot helps a larger Phase 1 less
+
+
+@dataclass(frozen=True, eq=False)
+class Adjustment:
+    """Arrays are (panel,). With forced genes, the first panel holds them alone."""
+
+    panel_sizes: np.ndarray
+    n_forced: int
+    ratio: np.ndarray  # of the probit of accuracy to that of the free genes with the SVM
+    floor: np.ndarray  # what the forced genes reach while the free ones are still noise
+    floor_error: np.ndarray
+
+    @classmethod
+    def between(cls, standard: Tradeoff, own: Tradeoff, n_forced: int) -> "Adjustment":
+        free = np.searchsorted(standard.panel_sizes, own.panel_sizes - n_forced)
+        ratio = (_late_probit(own) + _DAMPING) / (_late_probit(standard)[free] + _DAMPING)
+        accuracy = own.accuracy[0].mean(axis=1)
+        steady = np.clip(accuracy, 0.5, 1 - 1 / sum(own.record.patients))
+        binomial = steady * (1 - steady) * np.sum(0.25 / np.array(own.record.patients))
+        variance = _SHARED_TRAINING * binomial
+        # A lead no larger than its standard error counts for nothing.
+        lead = np.maximum(accuracy - 0.5, 1e-9)
+        floor = 0.5 + np.maximum(lead - variance / lead, 0)
+        return cls(own.panel_sizes, n_forced, np.minimum(ratio, _MOST_GAIN), floor, variance**0.5)
+
+    def apply(self, standard: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Accuracy, and the standard error that adjusting adds; all are (knots, panel).
+
+        `standard` has a column for each panel that has free genes.
+        """
+        if self.n_forced:
+            with_free = standard[:, : len(self.panel_sizes) - 1]
+            standard = np.hstack([np.full((len(standard), 1), 0.5), with_free])
+        accuracy = ndtr(self.ratio * ndtri(np.clip(standard, 1e-9, 1 - 1e-9)))
+        error = np.abs(accuracy - standard) / 2
+        if not self.n_forced:
+            return accuracy, error
+        error = np.where(self.floor >= accuracy, self.floor_error, error)
+        return np.maximum(accuracy, self.floor), error
+
+
+def _late_probit(measured: Tradeoff) -> np.ndarray:
+    """(panel,): with the largest Phase 1 that the pilot allows, and with all of it."""
+    accuracy = (measured.accuracy[-1].mean(axis=1) + measured.reference) / 2
+    return ndtri(np.clip(accuracy, 0.5, 0.98))
