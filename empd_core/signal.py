@@ -21,7 +21,7 @@ _FEWEST_A_CHUNK = 32
 _PATIENTS_A_PATTERN, _MOST_PATTERNS = 6, 10
 _STEADIEST = 1e-3  # share of a variance that is always left, so that no t is infinite
 _TINY = 1e-30
-_TIE = 1e-3  # equal labellings differ by this much in float32
+_TIE = 1e-3  # equal statistics differ by less than this in float32
 
 # The second is the test of studies that were saved in format version 1.
 SignalStatistic = Literal["strongest genes", "held-out scores"]
@@ -68,9 +68,10 @@ def signal_test(
     genes, rng = _Genes(X, patients), np.random.default_rng(random_state)
     chunk = max(_SCORES_A_CHUNK // X.shape[1], _FEWEST_A_CHUNK)
     strengths = [genes.strongest(y[None])]
-    done = 0
+    done, is_same = 0, np.ones(1, bool)
     for total, (clearly_low, clearly_high) in stages:
         labels = patients.shuffled_labels(rng, total - done)
+        is_same = np.r_[is_same, np.ptp(labels ^ y, axis=1) == 0]
         work = (
             delayed(genes.strongest)(labels[i : i + chunk]) for i in range(0, len(labels), chunk)
         )
@@ -81,7 +82,7 @@ def signal_test(
                 if progress:
                     progress(done / stages[-1][0])
         separations = _separations(np.concatenate(strengths))
-        p_value = float(np.mean(separations >= separations[0] - _TIE))
+        p_value = float(np.mean(is_same | (separations >= separations[0] - _TIE)))
         if not clearly_low < p_value < clearly_high:
             break
     if progress:

@@ -41,6 +41,7 @@ def find_dependence(cohort: Cohort, X: np.ndarray, y: np.ndarray, recipe: Recipe
     if cohort.patient is not None:  # the planner's own word on who repeats
         units = [each for each in units if each.name not in (cohort.patient, FROM_NAMES)]
 
+    batch = recipe.batch or _batch_that_shows(cohort, y, recipe, found, units)
     patients, source, notes = None, cohort.patient or None, []
     if cohort.patient:
         patients = group_codes(known_patients(column_of(cohort, cohort.patient, "patient")))
@@ -48,14 +49,13 @@ def find_dependence(cohort: Cohort, X: np.ndarray, y: np.ndarray, recipe: Recipe
     if cohort.patient != "" and (patients is None or patients.max() + 1 == len(y)):
         # Of nested columns the coarsest is safe, and it has the fewest groups.
         within = [each for each in units if each.within_a_class]
-        unnamed = None if within else likeness.unnamed_repeats()
+        unnamed = None if within or batch else likeness.unnamed_repeats()
         if repeats := min(within, key=lambda each: each.codes.max(), default=unnamed):
             patients, source = repeats.codes, repeats.name
     if patients is not None and (repeating := np.count_nonzero(np.bincount(patients) > 1)):
         notes.append(_patient_note(str(source), int(repeating), source != cohort.patient))
     grouping = group_samples(X, y, sheet.index, patients)
 
-    batch = recipe.batch or _batch_that_shows(cohort, y, recipe, found, units)
     if batch is not None:
         notes.append(
             f"Samples with the same value in {_called(batch)} are a batch. A small batch is held "

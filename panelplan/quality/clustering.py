@@ -94,7 +94,8 @@ class Likeness:
         others = self._matrix[codes[:, None] != codes]
         if heights[cut + 1] - heights[cut] < others.std():
             return None
-        return self.of(FROM_LIKENESS, pd.Series(codes.astype(str)))
+        found = self.of(FROM_LIKENESS, pd.Series(codes.astype(str)))
+        return found if found and found.are_units and found.within_a_class else None
 
 
 def group_codes(cells: pd.Series) -> np.ndarray:

@@ -109,9 +109,9 @@ def test_without_signal_there_is_no_model_and_every_list_is_marked(shift):
 
 def batched(size, seed, effect=0):
     batch = np.tile(np.arange(24) // (size // 2), 2)
-    values = log_values(48, 600, effect, seed)
+    values = log_values(48, 200, effect, seed)
     return cohort_of(
-        values + np.random.default_rng(99 + seed).normal(0, 0.5, (24, 600))[batch], run=batch
+        values + np.random.default_rng(99 + seed).normal(0, 0.5, (24, 200))[batch], run=batch
     )
 
 
@@ -119,9 +119,9 @@ def batched(size, seed, effect=0):
 @pytest.mark.parametrize("size", [2, 12, 24])
 def test_balanced_batches_of_noise_score_chance(size, adjusted):
     recipe = Recipe(batch="run" if adjusted else None)
-    studies = [plan_study(prepare(batched(size, s), recipe=recipe), QUICK) for s in range(6)]
+    studies = [plan_study(prepare(batched(size, s), recipe=recipe), QUICK) for s in range(12)]
     assert np.mean([s.measured.tradeoff.reference for s in studies]) == pytest.approx(0.5, abs=0.06)
-    assert sum(advise(study).recommends for study in studies) <= 1
+    assert sum(advise(study).recommends for study in studies) <= 2
     assert advise(plan_study(prepare(batched(size, 0, 2), recipe=recipe), QUICK)).recommends
 
 
