@@ -44,11 +44,15 @@ class Likeness:
             Z[y == label] -= Z[y == label].mean(axis=0)
         Z /= np.maximum(Z.std(axis=0), 1e-12)
         # A root of the products keeps a few strong patterns from hiding what marks one person.
-        variances, axes = np.linalg.eigh(Z @ Z.T)
-        products = axes * np.sqrt(np.maximum(variances, 0)) @ axes.T
+        is_wide = Z.shape[1] >= len(Z)
+        variances, axes = np.linalg.eigh(Z @ Z.T if is_wide else Z.T @ Z)
+        sizes = np.sqrt(np.maximum(variances, 1e-9))
+        axes = axes if is_wide else Z @ axes / sizes
+        products = axes * sizes @ axes.T
         lengths = np.sqrt(np.maximum(np.diag(products), 1e-12))
         self._matrix = products / np.outer(lengths, lengths)
         np.fill_diagonal(self._matrix, -1)
+        self._nearest = self._matrix.argmax(axis=1)
 
     def of(self, name: str, column: pd.Series) -> Clusters | None:
         """None for a column that puts no two samples together, or all."""
@@ -61,7 +65,7 @@ class Likeness:
         first, second = np.nonzero(np.triu(codes[:, None] == codes, 1))
         n_known, n_groups = (cells != "").sum(), cells[cells != ""].nunique()
         is_small = sizes[sizes > 1].mean() <= _MOST_SAMPLES_EACH
-        nearest = np.mean((codes[self._matrix.argmax(axis=1)] == codes)[repeated]) >= _NEAREST
+        nearest = np.mean((codes[self._nearest] == codes)[repeated]) >= _NEAREST
         is_even = repeated.mean() >= 0.5 and sizes.max() <= max(4, 2 * n_known / n_groups)
         if n_groups >= _MANY_GROUPS:
             are_units = sum((nearest, is_even, is_small)) >= 2
