@@ -20,6 +20,10 @@ _RUN = names.Vocabulary(
 )
 
 
+class _DifferingRows(InputError):
+    pass
+
+
 def join_sheets(
     facts: pd.DataFrame, sheets: list[Sheet], reading: Reading, *, required: bool
 ) -> pd.DataFrame:
@@ -27,9 +31,15 @@ def join_sheets(
     unfit = []
     # A sheet of patients comes last, since another sheet may say whose each sample is.
     for sheet in sorted(sheets, key=lambda sheet: names.SAMPLE_NAME.find(sheet.table) is None):
-        columns = _by_patient_or_title(sheet, facts, reading)
-        if columns is None:
-            columns = _by_sample(sheet, list(facts.index), reading)
+        try:
+            columns = _by_patient_or_title(sheet, facts, reading)
+            if columns is None:
+                columns = _by_sample(sheet, list(facts.index), reading)
+        except _DifferingRows:
+            if not sheet.optional or _vital(list(sheet.table), reading):
+                raise
+            reading.set_aside("Set aside for having several rows a sample", [sheet.source])
+            continue
         if columns is not None:
             facts = _add(facts, columns, reading)
         else:
@@ -187,21 +197,23 @@ def _lists_samples(table: pd.DataFrame, key: str, facts: pd.DataFrame) -> bool:
     return any(2 * len(match(samples, list(table[n]))) > len(samples) for n in table if n != key)
 
 
+def _vital(columns: list[str], reading: Reading) -> list[str]:
+    """The columns that may hold the class or the patient."""
+    asked_for = [reading.chosen(option, columns) for option in ("label", "patient")]
+    kinds = (names.CLASS, names.LABEL, names.PATIENT)
+    return [n for j, n in enumerate(columns) if j in asked_for or any(n in kind for kind in kinds)]
+
+
 def _one_row_each(source: str, rows: pd.DataFrame, key: str, reading: Reading) -> pd.DataFrame:
     """Rows for the lanes or runs of a sample become one, unless its class or patient differs."""
     by_id = rows.groupby(key, sort=False)
     n_values = rows.mask(rows == "").groupby(key).nunique()
     differing = list(n_values.columns[n_values.max() > 1])
-    asked_for = [reading.chosen(option, differing) for option in ("label", "patient")]
-    vital = [
-        name
-        for j, name in enumerate(differing)
-        if j in asked_for or any(name in kind for kind in (names.CLASS, names.LABEL, names.PATIENT))
-    ]
+    vital = _vital(differing, reading)
     if vital or (differing and _RUN.find(differing) is None):
         columns = vital or differing
         conflicts = n_values.index[n_values[columns].max(axis=1) > 1]
-        raise InputError(
+        raise _DifferingRows(
             f"{source} has differing rows for {listed(conflicts)}, in {listed(columns)}. "
             "Keep one row for each, or correct them."
         )

@@ -108,6 +108,7 @@ def test_only_the_named_worksheet_gives_values(read, workbook):
         tidy=[["sample", "gene", "value"], *([s, g, 9.5] for s in "AB" for g in COUNTS)],
         more=[["gene", "C", "D"], ["TP53", 1, 2], ["ACTB", 3, 4]],
         data=[["gene", "A", "B"], ["TP53", 20, 30], ["ACTB", 800, 800]],
+        log=[["sample", "remark"], ["A", "thawed"], ["A", "frozen again"]],
         labels=[["sample", "class"], ["A", "x"], ["B", "y"]],
     )
     cohort = read(book, worksheet="data")

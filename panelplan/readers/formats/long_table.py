@@ -74,7 +74,13 @@ def _ask_for_gene_column(table: Grid) -> None:
     text = np.flatnonzero(~holds_numbers(table.kinds[1:1000]))
     records = table.select(slice(None), text).frame()
     ids = list(records)
-    if len(ids) > 1 and _crosses(records, ids[0], ids[1]) and not records.duplicated().any():
+    is_sheet = all(map(names.is_sample_fact, ids[:2]))
+    if (
+        len(ids) > 1
+        and not is_sheet
+        and _crosses(records, *ids[:2])
+        and not records.duplicated().any()
+    ):
         raise AmbiguousInput(
             f"{table.source} has one measurement a row. Which column names the gene?",
             option="gene_column",
