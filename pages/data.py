@@ -37,7 +37,7 @@ elif is_read:
 with st.container():
     if isinstance(outcome, Ready):
         verdict(outcome)
-        quality_step(outcome)
+        quality_step(page, setup, outcome)
     else:
         if isinstance(outcome, InputError):
             st.error(plain(outcome))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from panelplan.cli.terminal import option
+from panelplan.cli.terminal import option, switch
 from panelplan.errors import InputError
 
 if TYPE_CHECKING:
@@ -81,6 +81,13 @@ class Inputs:
     batch: Annotated[str | None, option('Batch column to adjust for; "" for none.', "COLUMN")] = (
         None
     )
+    biological: Annotated[
+        bool | None,
+        switch(
+            "--biological/--technical",
+            "The classes' difference in overall level, spread, depth or detection is biology.",
+        ),
+    ] = None
     leave_out: Annotated[
         list[str] | None, option("A sample to leave out; may be repeated.", "SAMPLE")
     ] = None
@@ -164,6 +171,7 @@ class Inputs:
             normalisation=self.normalisation or stored.normalisation,
             transform=self.transform or stored.transform,
             batch=(stored.batch if self.batch is None else self.batch) or None,
+            biological=stored.biological if self.biological is None else self.biological,
         )
 
     def chosen_classes(self, cohort: "Cohort") -> "Classes | None":

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from panelplan.cohort import Cohort, known_patients
-from panelplan.ui.data_state import DataPage, Setup
+from panelplan.ui.data_state import DataPage, Ready, Setup
 from panelplan.ui.data_widgets import bound
 from panelplan.ui.widgets import plain
 from panelplan.wording import counted, listed
@@ -50,12 +50,13 @@ def groups_step(page: DataPage, setup: Setup) -> None:
             select_all=False,
             wrap=True,
         )
+    found = setup.outcome.dataset.patient_column if isinstance(setup.outcome, Ready) else None
     bound(
         patient_box.selectbox,
         "Patient column",
         ["", *cohort.samples.columns],
         key="patient",
-        value=cohort.patient or "",
+        value=cohort.patient or found or "",
         on_pick=lambda patient: page.choose(patient=patient),
         format_func=lambda column: column or "None: one sample each",
         help="Samples of one patient resemble each other. They are held out together, or "

@@ -15,13 +15,21 @@ from panelplan.ui.data_state import DataPage, Ready, Setup
 from panelplan.ui.data_widgets import bound, bullets, offered
 from panelplan.ui.state import kept
 from panelplan.ui.widgets import plain, show_chart
+from panelplan.wording import listed
+
+_BIOLOGICAL = "data-biological"
 
 
 def verdict(ready: Ready) -> None:
     controls, cases = class_sizes(ready.dataset)
-    st.success(
-        f"**Ready.** {plain(cases)}. {plain(controls)}. Genes: {len(ready.dataset.genes):,}."
-    )
+    sizes = f"{plain(cases)}. {plain(controls)}. Genes: {len(ready.dataset.genes):,}."
+    if ready.dataset.technical:
+        st.warning(
+            "**No design will be given for this data,** because the groups differ in a way that "
+            f"looks technical. The quality check below says how. {sizes}"
+        )
+        return
+    st.success(f"**Ready.** {sizes}")
     if ready.report.warnings:
         st.markdown("The quality check below found something. Read it before you go on.")
     next_step()
@@ -49,11 +57,22 @@ def data_still_in_use(page: DataPage) -> None:
         st.button("Go back to that", on_click=page.switch_to, args=(page.in_use,))
 
 
-def quality_step(ready: Ready) -> None:
+def quality_step(page: DataPage, setup: Setup, ready: Ready) -> None:
     st.subheader("4. Check the quality")
     report = ready.report
     for warning in report.warnings:
         st.warning(plain(warning))
+    if ready.dataset.technical or setup.recipe.biological:
+        st.session_state[_BIOLOGICAL] = setup.recipe.biological
+        st.checkbox(
+            "I know this difference to be biological",
+            key=_BIOLOGICAL,
+            on_change=lambda: page.choose(
+                recipe=replace(setup.recipe, biological=st.session_state[_BIOLOGICAL])
+            ),
+            help="The difference is then neither removed nor a bar to a design. The report says "
+            "that you declared it.",
+        )
     if report.outliers.any():
         st.caption("Samples can be left out in the settings at the foot of this page.")
     for safeguard in ready.dataset.safeguards:
@@ -145,7 +164,9 @@ def _reference_genes(page: DataPage, setup: Setup, in_use: tuple[str, ...]) -> N
         value=list(in_use),
         on_pick=name,
         format_func=shown,
-        placeholder="Choose or type an ID or a symbol",
+        placeholder=f"As the file declares: {listed(cohort.references, 5)}"
+        if cohort.references
+        else "Choose or type an ID or a symbol",
         help="Housekeeping genes that show how much RNA each sample had. They never become "
         "markers. With none named, those that the file declares are used, if it has any.",
         accept_new_options=True,

@@ -39,6 +39,7 @@ def inspect(tmp_path, monkeypatch, capsys):
         ("matrix.csv --set-aside s003", 0, "Set aside on request (1): s003."),
         ("matrix.csv --list-all", 0, "s022, s023"),
         ("matrix.csv --use typo", 2, "typo cannot be used"),
+        ("matrix.csv --samples sheet.csv --label class --biological", 0, "The planner declared"),
         ("matrix.csv --example", 2, "--example replaces"),
         ("--example --label colour", 2, "no label column 'colour'"),
         ("", 2, "add --example"),

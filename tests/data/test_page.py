@@ -127,7 +127,8 @@ def test_bad_input_leaves_the_loaded_data_in_place(app, spoil):
     assert (len(app.error), len(app.success)) == (1, 0)
     press(app, "Go back to that")
     assert in_use(app) is dataset
-    assert app.success
+    assert not app.error
+    assert "No design will be given" in app.warning[0].value  # the plate is the class
 
 
 def test_an_ambiguous_file_becomes_a_question_whose_answer_can_be_changed(app, monkeypatch):
@@ -172,3 +173,13 @@ def test_one_sample_is_a_question(app):
     app.file_uploader[0].set_value([("A.txt", b"TP53\t5\nMYC\t90\nEGFR\t0\n", "text/csv")]).run()
     assert "Only one sample was read" in app.warning[0].value
     assert in_use(app) is None
+
+
+def test_a_technical_difference_can_be_declared_biological(app):
+    upload(app, measured("log", batch=is_case(24)))
+    assert "No design will be given" in app.warning[0].value
+    assert not app.success
+    app.checkbox("data-biological").check().run()
+    assert (in_use(app).technical, len(app.success)) == (None, 1)
+    app.checkbox("data-biological").uncheck().run()
+    assert in_use(app).technical

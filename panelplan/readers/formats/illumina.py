@@ -30,12 +30,10 @@ _OFFSET = 100  # Illumina's, which steadies the beta values of faint probes
 def read_methylation(table: Grid, path: PurePosixPath, reading: Reading) -> Matrix | None:
     """Beta values, from a table with a methylated and an unmethylated signal for each sample."""
     header = table.header
-    if not table.shape[0] > 1 or not re.match(
-        r"cg\d|ch\.\w|rs\d", table.cell(1, _id_column(table))
-    ):
-        return None
     methylated, unmethylated = _columns(_METHYLATED, header), _columns(_UNMETHYLATED, header)
-    if not unmethylated or not methylated:
+    # A lone "Signal A" and "Signal B" may be two samples.
+    paired = [sample for sample in methylated if sample in unmethylated]
+    if not paired or (len(paired) == 1 and "meth" not in header[methylated[paired[0]]].lower()):
         return None
     if lone := methylated.keys() ^ unmethylated.keys():
         raise InputError(
@@ -44,7 +42,7 @@ def read_methylation(table: Grid, path: PurePosixPath, reading: Reading) -> Matr
         )
     samples, betas = list(methylated), _columns(_BETA, header)
     sources = [betas] if betas.keys() == methylated.keys() else [methylated, unmethylated]
-    layout = Layout(range(1, table.shape[0]), _id_column(table), (), samples)
+    layout = Layout(range(1, table.shape[0]), GENE_NAME.find(header) or 0, (), samples)
     matrix, *others = (
         extract(table, replace(layout, sample_columns=[own[s] for s in samples]), reading)
         for own in sources
@@ -57,10 +55,6 @@ def read_methylation(table: Grid, path: PurePosixPath, reading: Reading) -> Matr
     reading.set_aside(ANNOTATION, [name for j, name in enumerate(header) if j not in used])
     matrix.scale = "log"  # which is analysed as it is
     return matrix
-
-
-def _id_column(table: Grid) -> int:
-    return GENE_NAME.find(table.header[:2]) or 0
 
 
 def _columns(measure: re.Pattern[str], header: list[str]) -> dict[str, int]:

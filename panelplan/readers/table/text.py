@@ -97,9 +97,11 @@ def text_encoding(file: File) -> str:
     encoding = guess["encoding"]
     if encoding is None:
         raise NoTable(f"{file.name} is no table. Give a text or Excel file of genes by samples.")
+    if encoding in ("ascii", "utf-8"):
+        return "utf-8"
     if guess["confidence"] < _TRUSTED_CONFIDENCE and encoding not in _WESTERN:
         raise not_utf8(file)
-    return "utf-8" if encoding == "ascii" else encoding
+    return encoding
 
 
 def not_utf8(file: File) -> InputError:
