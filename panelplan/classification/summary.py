@@ -13,6 +13,7 @@ from panelplan.classification.settings import SELECTIONS
 from panelplan.wording import counted, listed
 
 LEAST_TRUST = 0.5
+TECHNICAL = "There is no locked model, because the difference between the classes may be technical."
 # Every file that `panelplan classify` can write.
 FILES = (
     "classifier.txt",
@@ -42,6 +43,8 @@ def verdict(result: Classification) -> str:
 def doubt(result: Classification) -> str | None:
     """Why the calls should not be used, if they should not."""
     run = result.validation
+    if result.dataset.technical:
+        return "The classifier may be reading a technical difference. Do not rely on its calls."
     if result.classifier.calibration_.trust >= LEAST_TRUST and run.log_loss < run.guessing_log_loss:
         return None
     return (
@@ -52,6 +55,8 @@ def doubt(result: Classification) -> str | None:
 
 def why_no_model(result: Classification) -> str | None:
     """Why the classifier cannot be handed over as model.json, if it cannot."""
+    if result.dataset.technical:
+        return TECHNICAL
     if doubt(result):
         return (
             "There is no locked model, because held-out patients gave too little evidence that "
@@ -66,20 +71,35 @@ def certainty(calls: pd.DataFrame, confidence: float) -> str:
     """How many rows of a table of calls are confident, and how many of those are wrong."""
     sure = calls[calls["confidence"] >= confidence]
     wrong = f", {sure['error'].sum()} of them wrongly" if "error" in calls and len(sure) else ""
+    unjudged = int(calls["confidence"].isna().sum())
     return (
         f"Called with at least {confidence:.0%} confidence: {len(sure)} of "
-        f"{counted(len(calls), 'sample')}{wrong}. Uncertain: {len(calls) - len(sure)}."
+        f"{counted(len(calls), 'sample')}{wrong}. "
+        f"Uncertain: {len(calls) - len(sure) - unjudged}."
+        + (f" No call: {unjudged}." if unjudged else "")
     )
 
 
 def new_sample_cautions(result: Classification, calls: Calls) -> list[str]:
     samples = calls.profiles.samples
     seen = samples[np.isin(samples, result.profiles.samples)]
-    if not seen.size:
+    cautions = no_call_cautions(calls.table())
+    if seen.size:
+        cautions.append(
+            f"The training data has samples of the same name: {listed(seen)}. If they are the same "
+            "samples, their calls are no test of the classifier."
+        )
+    return cautions
+
+
+def no_call_cautions(calls: pd.DataFrame) -> list[str]:
+    unjudged = calls["sample"][calls["reason"] != ""]
+    if unjudged.empty:
         return []
     return [
-        f"The training data has samples of the same name: {listed(seen)}. If they are the same "
-        "samples, their calls are no test of the classifier."
+        f"No call was made for {len(unjudged):,} of {counted(len(calls), 'sample')}: "
+        f"{listed(unjudged)}. The table gives each one's reason. Check how the file was exported, "
+        "or measure those samples again."
     ]
 
 

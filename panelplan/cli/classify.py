@@ -94,7 +94,8 @@ def classify(
     new_cohort = None
     if new:  # read before the long work, so that a wrong file is refused at once
         pairing = {"label": inputs.label, "patient": inputs.patient} if matched_control else {}
-        options = inputs.settling | pairing
+        # What was used or set aside by name is of the training files.
+        options = inputs.settling | pairing | {"use": None, "set_aside": None}
         new_cohort = read_like(dataset.preprocessor, *new, samples=new_samples, **options)
     with progress_bar("Cross-validating") as progress:
         result = ebc.fit_classification(dataset, settings, progress)
@@ -108,6 +109,7 @@ def classify(
         calls = ebc.classify_new(result, new_cohort)
         tables[calls.name] = calls.table(confidence)
         lines.append(f"New samples: {summary.certainty(tables[calls.name], confidence)}")
+        lines += new_cohort.notes
         warnings += summary.new_sample_cautions(result, calls)
     if no_model := summary.why_no_model(result):
         lines.append(no_model)

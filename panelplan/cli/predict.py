@@ -29,10 +29,13 @@ def predict(
     calls = locked.predict(cohort)
     if out is not None:
         path = out if out.suffix.lower() == ".csv" else out / "predictions.csv"
-        check_free(path.parent, [path.name], overwrite=overwrite, inputs=files)
+        check_free(
+            path.parent, [path.name], overwrite=overwrite, inputs=[model, *files, *inputs.paths]
+        )
         write_files(path.parent, {path.name: csv_bytes(calls)}, overwrite=overwrite)
     # Only the table goes to standard output, so that it can be piped.
     typer.echo("\n".join([summary.describe_model(locked), *cohort.notes]), err=True)
-    typer.echo(calls.to_string(index=False, float_format="{:.3f}".format))
+    shown = calls if any(calls.reason) else calls.drop(columns="reason")
+    typer.echo(shown.to_string(index=False, float_format="{:.3f}".format, na_rep="-"))
     for caution in (*summary.model_cautions(locked), *summary.call_cautions(calls)):
         typer.echo(f"Warning: {caution}", err=True)

@@ -9,10 +9,12 @@ import pandas as pd
 from panelplan.cohort import Cohort
 from panelplan.dataset import Classes, Dataset, prepare
 from panelplan.errors import InputError
+from panelplan.genes import current_symbol, split_symbols
 from panelplan.panel import Panel, gene_names
 from panelplan.preprocessing import Recipe
 from panelplan.preprocessing.filtering import find_floor, housekeeping_genes, steadily_detected
 from panelplan.preprocessing.steps import rising_with_rna
+from panelplan.quality.confounding import STRONG, association
 from panelplan.quality.leaks import preselection_cautions
 from panelplan.readers.matching import match
 from panelplan.wording import counted, listed
@@ -53,7 +55,13 @@ def match_assay(panel: Panel, cohort: Cohort, classes: Classes) -> Assay:
             "measurements as the instrument exported them."
         )
     # A panel is meant to be all markers, and the patients who chose it are never tested.
-    needless = preselection_cautions(dataset.X, dataset.y)
+    needless = list(preselection_cautions(dataset.X, dataset.y))
+    is_confounded = (
+        dataset.batches is not None and association(dataset.batches, dataset.y) >= STRONG
+    )
+    if dataset.technical and not is_confounded:  # markers may well all rise together
+        needless.append(dataset.technical)
+        dataset = replace(dataset, technical=None)
     cautions = [*(text for text in dataset.cautions if text not in needless), *notes]
     return Assay(replace(dataset, cautions=(*cautions, *_changes(genes))), genes)
 
@@ -64,8 +72,9 @@ class _Names:
     def __init__(self, cohort: Cohort) -> None:
         columns = sorted(cohort.values.columns)
         symbols = [] if cohort.symbols is None else cohort.symbols[columns].items()
+        names = [*zip(columns, columns, strict=True), *symbols]
         self._columns: dict[str, str] = {}
-        for column, name in [*zip(columns, columns, strict=True), *symbols]:
+        for column, name in [*names, *((column, current_symbol(name)) for column, name in names)]:
             self._columns.setdefault(name.casefold(), column)
         self._columns.pop("", None)
 
@@ -73,7 +82,9 @@ class _Names:
         """Each gene's column, or "" where it was not measured."""
         found = []
         for gene, symbol in zip(genes.gene, gene_names(genes), strict=True):
-            aliases = (name.strip().casefold() for name in (gene, symbol, *symbol.split("///")))
+            parts = split_symbols(symbol)
+            names = (gene, symbol, *parts, *map(current_symbol, parts))
+            aliases = (name.strip().casefold() for name in names)
             found.append(next(filter(None, map(self._columns.get, aliases)), ""))
         return found
 
@@ -124,11 +135,14 @@ def _references(
     columns = cohort.values.columns
     floor = find_floor(rising_with_rna(cohort.values.to_numpy(), cohort.scale), cohort.scale)
     usable = steadily_detected(cohort, floor) & ~columns.isin(taken)
+    if cohort.scale == "log":  # a table of delta Ct may keep its reference as a row of zeros
+        usable &= (cohort.values.nunique() > 1).to_numpy()
     planned = columns[usable & columns.isin(names.find(panel.references))]
     if len(planned):
         note = f"Only {len(planned)} of the {len(panel.references)} reference genes could be used."
         return sorted(planned), [note] if len(planned) < len(panel.references) else []
-    if len(others := columns[usable & housekeeping_genes(cohort)]):
+    is_housekeeping = housekeeping_genes(cohort) | columns.isin(cohort.references)
+    if len(others := columns[usable & is_housekeeping]):
         note = f"No planned reference gene was measured, so {listed(sorted(others))} served."
         return sorted(others), [note]
     if cohort.scale == "log":
@@ -136,7 +150,7 @@ def _references(
     wanted = listed(gene_names(panel.references)) or "such as ACTB or GAPDH"
     raise InputError(
         f"No reference gene ({wanted}) was detected in nine tenths of the Phase-2 samples, so they "
-        "cannot be normalised. Add those genes or, for delta Ct, set the scale to log."
+        "cannot be normalised. Add those genes or, for delta Ct, set the scale to delta-ct."
     )
 
 
@@ -177,6 +191,6 @@ def seen_in_phase1(planned: Dataset, phase1: Cohort, final: Dataset, cohort: Coh
 
 def _identities(dataset: Dataset, cohort: Cohort) -> list[list[str]]:
     samples = list(dataset.samples)
-    if cohort.patient is None:
+    if not cohort.patient:
         return [samples]
     return [samples, cohort.samples.loc[samples, cohort.patient].tolist()]

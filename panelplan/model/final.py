@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from ebc_core.calibration import Calibration
 from empd_core import study_folds
 from empd_core.folds import Patients
 from empd_core.metrics import measure
@@ -16,22 +17,32 @@ from panelplan.errors import refusing
 from panelplan.model import locking
 from panelplan.model.assay import Assay, match_assay, planned_classes, seen_in_phase1
 from panelplan.model.locked import LockedModel
-from panelplan.model.scorers import fit_scorer
+from panelplan.model.scorers import class_scores, fit_scorer
 from panelplan.outlook import USEFUL_ACCURACY
+from panelplan.preprocessing import Preprocessor
+from panelplan.screening import fit_screen, narrow
+from panelplan.screening.ranges import with_means, without_failures
+from panelplan.settings import Method
 from panelplan.study import Study
 
+FOLDS = 10
 FEWEST_NEW_PATIENTS = 3  # in each class, to test on
+MOST_NO_CALLS = 0.1  # of the samples; with more, the accuracy of the rest cannot meet the plan
 
 
 @dataclass(frozen=True, eq=False)
 class Tested:
     """Cross-validation on the patients who had no part in choosing the genes."""
 
-    patients: tuple[int, ...]  # controls, cases
+    patients: tuple[int, ...]  # controls, cases: those who were called, as the figures are of them
     sensitivity: float
     specificity: float
     auc: float
     calls: pd.DataFrame
+
+    @property
+    def no_calls(self) -> int:
+        return int((self.calls.reason != "").sum())
 
     @property
     def accuracy(self) -> float:
@@ -57,7 +68,11 @@ class FinalModel:
         if self.tested is None:
             return None
         low, high = self.tested.interval
-        return None if low < self.required <= high else low >= self.required
+        if high < self.required:
+            return False
+        are_most_called = self.tested.no_calls <= MOST_NO_CALLS * len(self.tested.calls)
+        is_sound = are_most_called and not self.assay.dataset.technical
+        return True if low >= self.required and is_sound else None
 
 
 @refusing()
@@ -71,25 +86,17 @@ def train_final(
     assay = match_assay(panel, phase2, classes)
     dataset = assay.dataset
     in_phase1 = seen_in_phase1(study.dataset, phase1, dataset, phase2)
-    new = np.flatnonzero(~in_phase1)
-    y, patients = dataset.y[new], locking.patient_codes(dataset)[new]
-
+    preprocessor = narrow(dataset, np.arange(len(dataset.genes)))
     tested = None
-    if min(count_patients(y, patients, 2)) >= FEWEST_NEW_PATIENTS:
-        folds = [
-            (np.r_[np.flatnonzero(in_phase1), new[train]], new[test])
-            for train, test in study_folds(y, patients, random_state=method.seed)
-        ]
-        scores = locking.held_out_scores(method.classifier, dataset.X, dataset.y, folds)[new]
-        calibration = locking.calibrate(method.classifier, scores, y, patients)
-        tested = _tested(dataset, new, scores[:, 1] - scores[:, 0])
+    if _can_test(dataset, np.flatnonzero(~in_phase1)):
+        calibration, tested = _cross_validate(dataset, preprocessor, phase2, in_phase1, method)
     else:
         calibration = locking.calibrate_study(study, panel.design.genes)
-        caution = "This model is untested on its assay; its probabilities are those of Phase 1."
+    if tested is None:
+        caution = "This model is untested on its assay, so its probabilities may not hold."
         dataset = replace(dataset, cautions=(*dataset.cautions, caution))
 
-    scorer = fit_scorer(method.classifier, dataset.X, dataset.y)
-    model = locking.lock(dataset, np.arange(len(dataset.genes)), scorer, calibration, method.seed)
+    model = replace(_trained(dataset, preprocessor, method), calibration=calibration)
     plan, goal = study.outlook.of(panel.design), study.goal
     target = goal.target * (1 if goal.absolute else plan.reference)
     expected = float(plan.accuracy)
@@ -97,15 +104,68 @@ def train_final(
     return FinalModel(model, assay, in_phase1, tested, expected, required)
 
 
-def _tested(dataset: Dataset, rows: np.ndarray, scores: np.ndarray) -> Tested:
-    y, names = dataset.y[rows], np.array(dataset.classes)
-    patients = Patients(y, np.unique(locking.patient_codes(dataset)[rows], return_inverse=True)[1])
-    sensitivity, specificity, auc = measure(scores.astype(np.float32), patients).tolist()
-    calls = {
-        "sample": np.array(dataset.samples)[rows],
-        "true_class": names[y],
-        "call": names[(scores > 0).astype(int)],
-        "score": scores,
+def _trained(dataset: Dataset, preprocessor: Preprocessor, method: Method) -> LockedModel:
+    """Not yet calibrated. A failed well is no more a measurement in training than it is later."""
+    X = with_means(without_failures(dataset.X, dataset.y, preprocessor.steps))
+    scorer = fit_scorer(method.classifier, X, dataset.y)
+    screen = fit_screen(dataset, preprocessor)
+    return locking.lock(dataset, preprocessor, screen, scorer, Calibration(), method.seed)
+
+
+def _cross_validate(
+    dataset: Dataset,
+    preprocessor: Preprocessor,
+    cohort: Cohort,
+    in_phase1: np.ndarray,
+    method: Method,
+) -> tuple[Calibration, Tested | None]:
+    """Each fold's model treats its held-out samples just as `predict` would."""
+    new, samples = np.flatnonzero(~in_phase1), pd.Index(dataset.samples)
+    y, patients = dataset.y, locking.patient_codes(dataset)
+    batches = None if dataset.batches is None else dataset.batches[new]
+    folds = study_folds(
+        y[new], patients[new], batches=batches, n_folds=FOLDS, random_state=method.seed
+    )
+    scores, held_out = np.full((len(y), 2), np.nan), []
+    for train, test in folds:
+        rows, ids = np.r_[np.flatnonzero(in_phase1), new[train]], samples[new[test]]
+        training = replace(dataset, X=dataset.X[rows], y=y[rows], groups=patients[rows])
+        model = _trained(training, preprocessor, method)
+        part = replace(cohort, values=cohort.values.loc[ids], samples=cohort.samples.loc[ids])
+        screened = model.screen.apply(preprocessor, part)
+        scores[new[test]] = class_scores(model.scorer, screened.values)
+        held_out.append((model, screened, ids))
+
+    calibration = locking.calibrate(method.classifier, scores[new], y[new], patients[new])
+    tables = (
+        replace(model, calibration=calibration).calls_of(screened, ids)
+        for model, screened, ids in held_out
+    )
+    calls = pd.concat(tables).set_index("sample").loc[samples[new]]
+    return calibration, _tested(dataset, new, calls, scores[new, 1] - scores[new, 0])
+
+
+def _can_test(dataset: Dataset, rows: np.ndarray) -> bool:
+    patients = locking.patient_codes(dataset)[rows]
+    return min(count_patients(dataset.y[rows], patients, 2)) >= FEWEST_NEW_PATIENTS
+
+
+def _tested(
+    dataset: Dataset, rows: np.ndarray, calls: pd.DataFrame, scores: np.ndarray
+) -> Tested | None:
+    is_called = (calls.reason == "").to_numpy()
+    called = rows[is_called]
+    if not _can_test(dataset, called):
+        return None
+    codes = np.unique(locking.patient_codes(dataset)[called], return_inverse=True)[1]
+    patients = Patients(dataset.y[called], codes)
+    sensitivity, specificity, auc = measure(scores[is_called].astype(np.float32), patients).tolist()
+    table = {
+        "sample": calls.index,
+        "true_class": np.array(dataset.classes)[dataset.y[rows]],
+        "call": calls.call.to_numpy(),
+        "score": np.where(is_called, scores, np.nan),
+        "reason": calls.reason.to_numpy(),
     }
     sizes = tuple(patients.per_class.tolist())
-    return Tested(sizes, sensitivity, specificity, auc, pd.DataFrame(calls))
+    return Tested(sizes, sensitivity, specificity, auc, pd.DataFrame(table))

@@ -10,13 +10,16 @@ from ebc_core.calibration import Calibration
 from ebc_core.model import Model
 from panelplan.cohort import Cohort
 from panelplan.errors import InputError
-from panelplan.model.level import Level
 from panelplan.model.scorers import Scorer, Svm, class_scores
 from panelplan.model.sealing import seal, unseal
 from panelplan.preprocessing import Preprocessor, Recipe
 from panelplan.preprocessing.envelope import Envelope
-from panelplan.preprocessing.preprocessor import another_platform
 from panelplan.preprocessing.steps import Steps
+from panelplan.screening import NO_CALL, Screen, Screened, screen_from_envelope
+from panelplan.screening.level import Level
+from panelplan.screening.markers import FactorModel
+from panelplan.screening.ranges import Ranges
+from panelplan.screening.screen import Limits
 from panelplan.settings import Classifier
 
 
@@ -39,7 +42,7 @@ class LockedModel:
     priors: np.ndarray
     calibration: Calibration
     scorer: Scorer
-    level: Level | None  # None where normalising removes a shift
+    screen: Screen
     preprocessor: Preprocessor
 
     @property
@@ -51,25 +54,33 @@ class LockedModel:
         return "svm" if isinstance(self.scorer, Svm) else "ebc"
 
     def predict(self, cohort: Cohort) -> pd.DataFrame:
-        """A row a sample, which no other sample affects. Refuses data of another kind."""
-        values = self.preprocessor.transform(cohort)
-        X = np.ascontiguousarray(values)
-        if self.level and (shifted := self.level.is_shifted(X)).any():
-            raise another_platform(
-                values.index[shifted], "the model's genes are shifted as a whole"
-            )
-        scores = class_scores(self.scorer, X)
-        counts = np.array(self.training.samples)
-        probabilities = self.calibration.posteriors(scores, counts, self.priors)
+        """A row a sample. One that cannot be judged gets "no call" and a reason.
+
+        Refuses a file that lacks the model's genes or is on another scale.
+        """
+        screened = self.screen.apply(self.preprocessor, cohort)
+        return self.calls_of(screened, cohort.values.index)
+
+    def calls_of(self, screened: Screened, samples: pd.Index) -> pd.DataFrame:
+        scores = class_scores(self.scorer, screened.values)
+        probabilities = self._probabilities(scores)
         calls = self._calls(probabilities, scores)
+        reasons = screened.settled(
+            lambda X: self._probabilities(class_scores(self.scorer, X)), self.genes
+        ).reasons
+        probabilities[reasons != ""] = np.nan
         columns = {
-            "sample": values.index,
-            "call": np.array(self.classes)[calls],
-            "confidence": probabilities[np.arange(len(X)), calls],
+            "sample": samples,
+            "call": np.where(reasons == "", np.array(self.classes)[calls], NO_CALL),
+            "confidence": probabilities[np.arange(len(calls)), calls],
             **{f"p_{name}": probabilities[:, i] for i, name in enumerate(self.classes)},
-            "genes_missing": (~np.isfinite(cohort.values[values.columns].to_numpy())).sum(axis=1),
+            "genes_missing": screened.failed.sum(axis=1),
+            "reason": reasons,
         }
         return pd.DataFrame(columns)
+
+    def _probabilities(self, scores: np.ndarray) -> np.ndarray:
+        return self.calibration.posteriors(scores, np.array(self.training.samples), self.priors)
 
     def _calls(self, probabilities: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """Where calibration leaves the classes level, the classifier's own score decides."""
@@ -88,14 +99,14 @@ def load_model(data: bytes) -> LockedModel:
     """Open model.json. Raises InputError for a damaged, edited or newer file."""
     fields = unseal(data)
     try:
-        return _from_version_1(fields)
+        return _from_fields(fields)
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise InputError(
             "This model's fields are not those that PanelPlan writes. Lock the model again."
         ) from error
 
 
-def _from_version_1(fields: dict[str, Any]) -> LockedModel:
+def _from_fields(fields: dict[str, Any]) -> LockedModel:
     parameters = _with_arrays(fields["parameters"])
     scorer: Scorer
     if fields["classifier"] == "svm":
@@ -105,6 +116,14 @@ def _from_version_1(fields: dict[str, Any]) -> LockedModel:
     preprocessing = fields["preprocessing"]
     steps = _with_arrays(preprocessing["steps"])
     steps["recipe"] = Recipe(**_with_tuples(steps["recipe"]))
+    preprocessor = Preprocessor(
+        inputs=tuple(preprocessing["inputs"]),
+        genes=tuple(fields["genes"]),
+        steps=Steps(**steps),
+        envelope=Envelope(**_with_arrays(preprocessing["envelope"])),
+        batch_offsets=_with_arrays(preprocessing["batch_offsets"]),
+        scale_as_given=preprocessing.get("scale_as_given"),
+    )
     return LockedModel(
         classes=tuple(fields["classes"]),
         symbols=fields["symbols"] and tuple(fields["symbols"]),
@@ -114,14 +133,23 @@ def _from_version_1(fields: dict[str, Any]) -> LockedModel:
         priors=np.array(fields["priors"]),
         calibration=Calibration(**fields["calibration"]),
         scorer=scorer,
-        level=fields["level"] and Level(**_with_arrays(fields["level"])),
-        preprocessor=Preprocessor(
-            inputs=tuple(preprocessing["inputs"]),
-            genes=tuple(fields["genes"]),
-            steps=Steps(**steps),
-            envelope=Envelope(**_with_arrays(preprocessing["envelope"])),
-            batch_offsets=_with_arrays(preprocessing["batch_offsets"]),
-        ),
+        screen=_screen(fields, preprocessor),
+        preprocessor=preprocessor,
+    )
+
+
+def _screen(fields: dict[str, Any], preprocessor: Preprocessor) -> Screen:
+    is_first_version = fields["format_version"] == 1
+    stored = fields if is_first_version else _with_arrays(fields["screen"])
+    level = stored["level"] and Level(**_with_arrays(stored["level"]))
+    if is_first_version:
+        return screen_from_envelope(preprocessor, level)
+    return Screen(
+        ranges=Ranges(**_with_arrays(stored["ranges"])),
+        factors=FactorModel(**_with_arrays(stored["factors"])),
+        level=level,
+        patterns=stored["patterns"],
+        limits=Limits(**stored["limits"]),
     )
 
 

@@ -1,23 +1,25 @@
 """Fit, calibrate and lock the model of a study, or lock a fitted classifier."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from ebc_core.calibration import Calibration, fit_calibration
-from ebc_core.validation import Folds
 from empd_core import rank_genes, study_folds
 from empd_core.record import package_versions
 from panelplan import __version__
 from panelplan.classification import Classification
-from panelplan.classification.summary import why_no_model
+from panelplan.classification.calls import screen_of
+from panelplan.classification.summary import TECHNICAL, why_no_model
 from panelplan.dataset import Dataset
 from panelplan.errors import InputError, refusing
-from panelplan.model.level import Level
 from panelplan.model.locked import LockedModel, Training
 from panelplan.model.scorers import Scorer, class_scores, fit_scorer
 from panelplan.panel import Panel
+from panelplan.preprocessing import Preprocessor
+from panelplan.screening import Screen, fit_screen, narrow
 from panelplan.settings import Classifier
 from panelplan.study import Study
 
@@ -31,12 +33,18 @@ _EQUAL_PRIORS = np.array([0.5, 0.5])
 def lock_study(study: Study) -> LockedModel:
     """The study's classifier on the exported panel, trained on every uploaded patient."""
     dataset, method = study.dataset, study.method
-    columns = require_panel(study).markers.index.to_numpy()
+    panel = require_panel(study)
+    columns = panel.markers.index.to_numpy()
     scorer = fit_scorer(method.classifier, dataset.X[:, columns], dataset.y)
-    return lock(dataset, columns, scorer, calibrate_study(study, len(columns)), method.seed)
+    preprocessor = narrow(dataset, columns, also=panel.references.index)
+    screen = fit_screen(dataset, preprocessor, partial(_choose_panel, study, len(columns)))
+    calibration = calibrate_study(study, len(columns))
+    return lock(dataset, preprocessor, screen, scorer, calibration, method.seed)
 
 
 def require_panel(study: Study) -> Panel:
+    if study.dataset.technical:
+        raise InputError(f"{TECHNICAL} {study.dataset.technical}")
     if not study.outlook.has_signal:
         raise InputError(
             "This study gives no evidence of signal, and without that there is no model: its calls "
@@ -52,32 +60,33 @@ def require_panel(study: Study) -> Panel:
 
 def calibrate_study(study: Study, n_genes: int) -> Calibration:
     """On held-out patients, who had no part in choosing their fold's genes."""
-    dataset, method, candidates = study.dataset, study.method, study.measured.candidates
-    X, y = candidates.values(dataset), dataset.y
-
-    def choose(train: np.ndarray) -> np.ndarray:
-        return rank_genes(
-            X[train], y[train], statistic=method.statistic, top=n_genes, forced=candidates.forced
-        )
-
-    folds = study_folds(y, dataset.groups, n_folds=CALIBRATION_FOLDS, random_state=method.seed)
-    scores = held_out_scores(method.classifier, X, y, folds, choose)
+    dataset, method = study.dataset, study.method
+    X, y = dataset.X, dataset.y
+    scores = np.full((len(y), 2), np.nan)
+    folds = study_folds(
+        y,
+        dataset.groups,
+        batches=dataset.batches,
+        n_folds=CALIBRATION_FOLDS,
+        random_state=method.seed,
+    )
+    for train, test in folds:
+        genes = X[:, _choose_panel(study, n_genes, train)]
+        scorer = fit_scorer(method.classifier, genes[train], y[train])
+        scores[test] = class_scores(scorer, genes[test])
     return calibrate(method.classifier, scores, y, patient_codes(dataset))
 
 
-def held_out_scores(
-    classifier: Classifier,
-    X: np.ndarray,
-    y: np.ndarray,
-    folds: Folds,
-    choose: Callable[[np.ndarray], np.ndarray] | None = None,
-) -> np.ndarray:
-    """(samples, 2), and NaN where no fold tests. `choose` gives a training set's genes."""
-    scores = np.full((len(y), 2), np.nan)
-    for train, test in folds:
-        genes = X if choose is None else X[:, choose(train)]
-        scores[test] = class_scores(fit_scorer(classifier, genes[train], y[train]), genes[test])
-    return scores
+def _choose_panel(study: Study, n_genes: int, train: np.ndarray) -> np.ndarray:
+    dataset, candidates = study.dataset, study.measured.candidates
+    ranking = rank_genes(
+        dataset.X[train].take(candidates.columns, axis=1),
+        dataset.y[train],
+        statistic=study.method.statistic,
+        top=n_genes,
+        forced=candidates.forced,
+    )
+    return candidates.columns[ranking]
 
 
 def calibrate(
@@ -98,14 +107,19 @@ def lock_classification(result: Classification) -> LockedModel:
     if reason := why_no_model(result):
         raise InputError(reason)
     fitted = result.classifier
-    parts = fitted.genes_, fitted.model_, fitted.calibration_, result.settings.seed
+    parts = *screen_of(result), fitted.model_, fitted.calibration_, result.settings.seed
     return replace(lock(result.dataset, *parts), priors=fitted.priors_)
 
 
 def lock(
-    dataset: Dataset, columns: np.ndarray, scorer: Scorer, calibration: Calibration, seed: int
+    dataset: Dataset,
+    preprocessor: Preprocessor,
+    screen: Screen,
+    scorer: Scorer,
+    calibration: Calibration,
+    seed: int,
 ) -> LockedModel:
-    is_normalised = dataset.preprocessor.recipe.normalisation != "none"
+    columns = pd.Index(dataset.genes).get_indexer(preprocessor.genes)
     return LockedModel(
         classes=dataset.classes,
         symbols=dataset.symbols and tuple(dataset.symbols[i] for i in columns),
@@ -121,6 +135,6 @@ def lock(
         priors=_EQUAL_PRIORS,
         calibration=calibration,
         scorer=scorer,
-        level=None if is_normalised else Level.of(dataset.X[:, columns]),
-        preprocessor=dataset.preprocessor.narrowed(columns, dataset.X),
+        screen=screen,
+        preprocessor=preprocessor,
     )

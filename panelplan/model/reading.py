@@ -1,6 +1,7 @@
 """Read new samples, settling what a small file leaves open by what the training data was."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,8 +12,9 @@ from panelplan.errors import AmbiguousInput, InputError
 from panelplan.preprocessing import Preprocessor
 from panelplan.preprocessing.steps import loadings, rising_with_rna
 from panelplan.readers import Source, read_cohort
+from panelplan.readers.matrix import EMPTY_SAMPLES
 from panelplan.readers.orientation import ORIENTATIONS
-from panelplan.wording import SCALE_NAMES
+from panelplan.readers.scale import SCALE_LABELS, scale_as_given, scale_is_declared
 
 _USUAL_LOADING = 3  # doublings from the training samples' amount of RNA
 
@@ -25,44 +27,85 @@ def read_like(training: Preprocessor, *paths: Source, **options: Any) -> Cohort:
     refusals = []
     for orientation in [given["orientation"]] if "orientation" in given else [None, *ORIENTATIONS]:
         try:
-            cohort = _on_scale(training, partial(read, orientation=orientation), "scale" in given)
+            oriented = partial(_with_all_genes, training, read, orientation=orientation)
+            cohort = _on_scale(training, oriented, "scale" in given)
         except InputError as error:
             if not (isinstance(error, AmbiguousInput) and error.option == "orientation"):
                 refusals.append(error)
             continue
         found = int(cohort.values.columns.isin(training.genes).sum())
         if found > len(training.genes) / 2:
-            return cohort
+            return _with_empty_samples(cohort)
         readings.setdefault(found, cohort)
     if refusals and not any(readings):
         raise refusals[0]
     return readings[max(readings)]  # which is then refused for the genes that it lacks
 
 
+def _with_all_genes(training: Preprocessor, read: Callable[..., Cohort], **options: Any) -> Cohort:
+    """A row that is usually set aside is read after all if the training data used it."""
+    cohort = read(**options)
+    unread = {name for rows in cohort.set_aside if rows.could_be == "gene" for name in rows.names}
+    wanted = unread.intersection(training.genes)
+    return read(**options, use=sorted(wanted)) if wanted else cohort
+
+
+def _with_empty_samples(cohort: Cohort) -> Cohort:
+    """A patient whose assay gave nothing must get a row that says so, and not go missing."""
+    empty = [
+        name for rows in cohort.set_aside if rows.reason == EMPTY_SAMPLES for name in rows.names
+    ]
+    if not empty:
+        return cohort
+    samples = cohort.values.index.union(empty, sort=False)
+    sheet = cohort.samples.reindex(samples, fill_value="")
+    notes = tuple(note for note in cohort.notes if not note.startswith(EMPTY_SAMPLES))
+    return replace(cohort, values=cohort.values.reindex(samples), samples=sheet, notes=notes)
+
+
 def _on_scale(training: Preprocessor, read: Callable[..., Cohort], is_given: bool) -> Cohort:
     """The scale is still checked on the values when they are transformed."""
-    scale = training.steps.scale
+    scale = training.scale_as_given or training.steps.scale
     try:
         cohort = read()
     except AmbiguousInput as question:
         if question.option != "scale":
             raise
-        if scale not in question.choices:
-            found = " or ".join(SCALE_NAMES[choice] for choice in question.choices)
-            raise InputError(
-                f"The new samples look like {found}, but the training data holds "
-                f"{SCALE_NAMES[scale]}. Export them on the same scale as the training data or, if "
-                f"they are on it, set the scale to {scale}."
-            ) from None
-        return read(scale=scale)
-    if is_given or cohort.scale in (scale, "ct"):  # a file states Ct; it is never a guess
+        if scale in question.choices:
+            return read(scale=scale)
+        found = " or ".join(f'"{SCALE_LABELS[choice]}"' for choice in question.choices)
+        raise InputError(
+            f"The new samples look like {found}, but the training data holds "
+            f'"{SCALE_LABELS[scale]}". Export them on the same scale as the training data or, if '
+            f"they are on it, set the scale to {scale}."
+        ) from None
+    if is_given or scale_as_given(cohort) == scale:
+        return cohort
+    if scale_is_declared(cohort):
+        if (scale, scale_as_given(cohort)) == ("log", "delta-ct"):
+            raise AmbiguousInput(
+                "The new samples hold delta Ct, but the training data was read as log values. Was "
+                "it delta Ct as well, taken as it stood (log), or did a higher value mean more RNA "
+                "in it (delta-ct)?",
+                option="scale",
+                choices=("log", "delta-ct"),
+            )
         return cohort
     try:
         assumed = read(scale=scale)
-        training.transform(assumed, assumed.values.columns.intersection(training.genes))
+        objections = training.process(assumed, assumed.values.columns.intersection(training.genes))[
+            1
+        ]
     except InputError:
         return cohort
-    return assumed if _fits_as_read(training, assumed, cohort.scale) else cohort
+    if assumed.scale == cohort.scale:  # they differ only in what numbers cannot tell
+        return assumed
+    # One sound sample is enough, or a faulty one would cost the others their calls.
+    return (
+        assumed
+        if not all(objections) and _fits_as_read(training, assumed, cohort.scale)
+        else cohort
+    )
 
 
 def _fits_as_read(training: Preprocessor, assumed: Cohort, guess: Scale) -> bool:

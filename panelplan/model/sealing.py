@@ -9,7 +9,7 @@ import numpy as np
 from panelplan.errors import InputError
 
 FORMAT = "panelplan-model"
-VERSION = 1
+VERSION = 2
 
 
 def seal(fields: dict[str, Any]) -> bytes:

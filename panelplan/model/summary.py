@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from panelplan.classification.summary import LEAST_TRUST
+from panelplan.classification.summary import LEAST_TRUST, no_call_cautions
 from panelplan.dataset import class_sizes
 from panelplan.exports import csv_bytes, list_bytes
 from panelplan.model.final import FEWEST_NEW_PATIENTS, FinalModel
@@ -34,13 +34,14 @@ def model_cautions(model: LockedModel) -> list[str]:
 
 
 def call_cautions(calls: pd.DataFrame) -> list[str]:
-    gapped = calls["sample"][calls.genes_missing > 0]
-    if gapped.empty:
-        return []
-    return [
-        f"Some of the model's genes have no value in {listed(gapped)}. The training mean took "
-        "their place, so those calls are less sure than they look."
-    ]
+    cautions = no_call_cautions(calls)
+    gapped = calls["sample"][(calls.genes_missing > 0) & (calls.reason == "")]
+    if len(gapped):
+        cautions.append(
+            f"Some of the model's genes failed or have no value in {listed(gapped)}. The training "
+            "mean took their place, and no other plausible value would change those calls."
+        )
+    return cautions
 
 
 def verdict(final: FinalModel) -> str:
@@ -48,19 +49,28 @@ def verdict(final: FinalModel) -> str:
     if final.tested is None:
         return (
             "The plan cannot be tested on these samples: that takes at least "
-            f"{FEWEST_NEW_PATIENTS} patients in each class who were not in Phase 1."
+            f"{FEWEST_NEW_PATIENTS} patients in each class who were not in Phase 1, and who "
+            "can be called."
         )
     accuracy, (low, high) = final.tested.accuracy, final.tested.interval
     if final.plan_met is not None:
         lead = "The plan was met" if final.plan_met else "The plan was not met"
+    elif final.assay.dataset.technical:
+        lead = (
+            "These samples cannot show that the plan was met, as their difference may be technical"
+        )
+    elif low >= final.required:
+        lead = "The plan looks met, though too many samples could not be called"
     elif accuracy >= final.required:
         lead = "The plan looks met, though the interval also allows a shortfall"
     else:
         lead = "The plan looks missed, though the interval also allows that it was met"
+    unjudged = final.tested.no_calls
+    besides = f" No call was made for {counted(unjudged, 'further sample')}." if unjudged else ""
     return (
         f"{lead}: the balanced accuracy on {counted(sum(final.tested.patients), 'new patient')} is "
         f"{accuracy:.1%} (95% interval {low:.1%} to {high:.1%}), where the plan required "
-        f"{final.required:.1%} and expected {final.expected:.1%}."
+        f"{final.required:.1%} and expected {final.expected:.1%}.{besides}"
     )
 
 

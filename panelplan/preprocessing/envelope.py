@@ -43,11 +43,15 @@ class Envelope:
         spans = [self.narrowest_span, self.widest_span]
         if _keeps_logs(steps):
             spans += [_span(sample, steps) for sample in training]
+        decimals = 2 - int(np.floor(np.log10(np.median(sd[sd > 0]))))  # keeps a model's file small
+        mean, sd, low, high = (a.round(decimals) for a in (mean, sd, low, high))
         return Envelope(mean, sd, low, high, self.n_samples, min(spans), max(spans), shift)
 
     def objection(self, raw: np.ndarray, processed: np.ndarray, steps: Steps) -> str | None:
         """Why one sample cannot be the same kind of measurement, if it cannot."""
         n_genes = np.count_nonzero(~np.isnan(processed))
+        if not n_genes:
+            return None
         if n_genes >= 0.75 * len(processed):  # a part of the genes has a shape of its own
             # Normalising hides the scale, so it is judged on the values as read. Log ratios to
             # another base stay near zero and within range, so they show only in their span.
@@ -58,7 +62,8 @@ class Envelope:
                     return (
                         "the values span a much narrower range, as if logged, or to a higher base"
                     )
-                if span > self.widest_span * slack:
+                # One wild value is a failed gene, and no other scale.
+                if _span(np.delete(raw, np.nanargmax(raw)), steps) > self.widest_span * slack:
                     return "the values span a much wider range, as if they had not been logged"
             shift = abs(_shift(processed, self.mean, self.sd))
             if shift > 2 * self.largest_shift + 1 + 10 / n_genes:

@@ -12,6 +12,7 @@ from panelplan.preprocessing.filtering import find_floor, reference_genes, usabl
 from panelplan.preprocessing.preprocessor import Preprocessor
 from panelplan.preprocessing.recipe import SMALL_PANEL, Recipe, complete_recipe, is_logged
 from panelplan.preprocessing.steps import Steps, detected, loadings, log_levels, rising_with_rna
+from panelplan.readers.scale import scale_as_given
 from panelplan.wording import counted, listed
 
 
@@ -51,7 +52,9 @@ def fit_preprocessor(cohort: Cohort, recipe: Recipe | None = None) -> Fit:
     if recipe.batch is not None:
         offsets = _batch_offsets(processed, envelope, cohort.samples[recipe.batch])
         notes.append(f"Removed each gene's offset between the batches in {recipe.batch!r}.")
-    preprocessor = Preprocessor(tuple(inputs), tuple(inputs[markers]), steps, envelope, offsets)
+    preprocessor = Preprocessor(
+        tuple(inputs), tuple(inputs[markers]), steps, envelope, offsets, scale_as_given(cohort)
+    )
     X = preprocessor.finish(processed, cohort.samples).compress(markers, axis=1)
     normalisers = inputs[references][np.argsort(envelope.sd[references], kind="stable")]
     is_loading = recipe.normalisation == "loading"

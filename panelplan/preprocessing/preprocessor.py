@@ -1,6 +1,6 @@
 """The fitted preprocessing, applied to new samples one at a time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,7 +14,8 @@ from panelplan.preprocessing.steps import Steps, detected, rising_with_rna
 from panelplan.wording import SCALE_NAMES, counted, listed
 
 MOST_ABSENT_FOR_NORMALISING = 0.05
-SENTINELS = 200  # genes that a narrowed preprocessor keeps only to recognise the platform
+ANOTHER_PLATFORM = "The scale or platform differs from that of the training data"
+UNMEASURED = "Too few genes were measured."
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,43 +30,89 @@ class Preprocessor:
     steps: Steps
     envelope: Envelope
     batch_offsets: dict[str, np.ndarray]
+    scale_as_given: str | None = None  # of the training files: delta Ct is "log" once it is read
 
     @property
     def recipe(self) -> Recipe:
         return self.steps.recipe
 
     def transform(self, cohort: Cohort, genes: Sequence[str] | None = None) -> pd.DataFrame:
-        """Samples x `genes` on the training scale. No sample affects another's values."""
+        """Samples x `genes` on the training scale. No sample affects another's values.
+
+        Refuses the file if one sample is unusable; `process` names those samples instead.
+        """
+        wanted = list(self.genes if genes is None else genes)
+        values, objections = self.process(cohort, wanted)
+        samples = cohort.values.index
+        if (unmeasured := objections == UNMEASURED).any():
+            raise InputError(
+                f"Too few genes were measured in {listed(samples[unmeasured])}. "
+                "Remove these samples from the file, or measure them again."
+            )
+        if first := next(filter(None, objections), ""):
+            raise InputError(
+                f"{first} That concerns {listed(samples[objections != ''])}. Use samples that "
+                "were measured and exported in the same way as the training data."
+            )
+        columns = pd.Index(self.inputs).get_indexer(wanted)
+        filled = np.where(np.isnan(values), self.envelope.mean, values)
+        return pd.DataFrame(filled[:, columns], index=samples, columns=wanted)
+
+    def process(
+        self, cohort: Cohort, genes: Sequence[str] | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Samples x the envelope's inputs, with their gaps; and why each is unusable, or "".
+
+        Only a fault of the whole file is refused.
+        """
         wanted = list(self.genes if genes is None else genes)
         self._check_scale(cohort)
         self._check_genes(cohort, wanted)
-        table = cohort.values.reindex(columns=self.inputs)
-        raw = rising_with_rna(table.to_numpy(), cohort.scale)
-        columns = table.columns.get_indexer(wanted)
-        self._check_measured(table.index, raw, columns)
-        processed = self.steps.apply(raw)[:, : len(self.envelope.mean)]
-        self._check_platform(table.index, raw, processed)
-        finished = self.finish(processed, cohort.samples)
-        return pd.DataFrame(finished[:, columns], index=table.index, columns=wanted)
+        raw, processed = self._read(cohort)
+        objections = np.full(len(raw), "", dtype=object)
+        for row, sample in enumerate(processed):
+            if objection := self.envelope.objection(raw[row], sample, self.steps):
+                objections[row] = f"{ANOTHER_PLATFORM}: {objection}."
+        objections[self._unmeasured(raw, pd.Index(self.inputs).get_indexer(wanted))] = UNMEASURED
+        return self._without_batches(processed, cohort.samples), objections
 
-    def narrowed(self, columns: np.ndarray, X: np.ndarray) -> "Preprocessor":
-        """All that it takes to transform and check those `columns` of the training matrix `X`."""
-        evenly = np.arange(0, len(self.genes), len(self.genes) // SENTINELS + 1)
-        watched = np.r_[columns, np.setdiff1d(evenly, columns)]
-        first = pd.Index(self.inputs).get_indexer([self.genes[i] for i in watched])
-        kept = first
+    def neighbours(self, cohort: Cohort) -> list[np.ndarray]:
+        """As `process` gives them, had each gene the values of the file's row before, or after."""
+        return [self._without_batches(self._read(cohort, by)[1], cohort.samples) for by in (-1, 1)]
+
+    def narrowed(self, columns: np.ndarray, watched: np.ndarray, X: np.ndarray) -> "Preprocessor":
+        """All that it takes to transform those `columns` of `genes`, and to check them.
+
+        `watched` are positions among the inputs, those columns first; `X` is their training data.
+        """
+        kept = watched
         if self.recipe.normalisation != "none":
-            kept = np.r_[first, np.setdiff1d(np.arange(len(self.inputs)), first)]
-        return Preprocessor(
+            kept = np.r_[watched, np.setdiff1d(np.arange(len(self.inputs)), watched)]
+        return replace(
+            self,
             inputs=tuple(self.inputs[i] for i in kept),
             genes=tuple(self.genes[i] for i in columns),
             steps=replace(self.steps, profile=self.steps.profile[kept]),
-            envelope=self.envelope.part(first, X[:, watched], self.steps),
-            batch_offsets={batch: offset[first] for batch, offset in self.batch_offsets.items()},
+            envelope=self.envelope.part(watched, X, self.steps),
+            batch_offsets={batch: offset[watched] for batch, offset in self.batch_offsets.items()},
         )
 
     def finish(self, processed: np.ndarray, sheet: pd.DataFrame) -> np.ndarray:
         """Remove the batch offsets and fill the gaps, in place."""
+        self._without_batches(processed, sheet)
+        np.copyto(processed, self.envelope.mean, where=np.isnan(processed))
+        return processed
+
+    def _read(self, cohort: Cohort, slip: int = 0) -> tuple[np.ndarray, np.ndarray]:
+        """The inputs as read, and the envelope's inputs as processed."""
+        table = cohort.values
+        places = table.columns.get_indexer(self.inputs)
+        values = table.to_numpy(dtype=float).take(places + slip, axis=1, mode="wrap")
+        values[:, places < 0] = np.nan
+        raw = rising_with_rna(values, cohort.scale)
+        return raw, self.steps.apply(raw)[:, : len(self.envelope.mean)]
+
+    def _without_batches(self, processed: np.ndarray, sheet: pd.DataFrame) -> np.ndarray:
         column = self.recipe.batch
         if column is not None:
             if column not in sheet:
@@ -75,7 +122,6 @@ class Preprocessor:
                 )
             for batch, offset in self.batch_offsets.items():
                 processed[(sheet[column] == batch).to_numpy()] -= offset
-        np.copyto(processed, self.envelope.mean, where=np.isnan(processed))
         return processed
 
     def _check_scale(self, cohort: Cohort) -> None:
@@ -107,31 +153,10 @@ class Preprocessor:
                 f"lack {len(absent):,} of them: {listed(absent)}. Use the full matrix."
             )
 
-    def _check_measured(self, samples: pd.Index, raw: np.ndarray, columns: np.ndarray) -> None:
+    def _unmeasured(self, raw: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """A sample made mostly of filled-in values would get a call that rests on nothing."""
         unusable = np.isnan(raw[:, columns]).mean(axis=1) > 0.5
         if self.recipe.normalisation != "none":
             anchors = raw[:, ~np.isnan(self.steps.profile)]
             unusable |= ~detected(anchors, self.steps.scale, self.steps.floor).any(axis=1)
-        if unusable.any():
-            raise InputError(
-                f"Too few genes were measured in {listed(samples[unusable])}. "
-                "Remove these samples from the file, or measure them again."
-            )
-
-    def _check_platform(self, samples: pd.Index, raw: np.ndarray, processed: np.ndarray) -> None:
-        objections = {
-            sample: objection
-            for row, sample in enumerate(samples)
-            if (objection := self.envelope.objection(raw[row], processed[row], self.steps))
-        }
-        if objections:
-            raise another_platform(objections, next(iter(objections.values())))
-
-
-def another_platform(samples: Iterable[str], reason: str) -> InputError:
-    return InputError(
-        f"The scale or platform of {listed(samples)} differs from that of the training data: "
-        f"{reason}. Use samples that were measured and exported in the same way as the training "
-        "data."
-    )
+        return unusable

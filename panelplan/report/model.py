@@ -19,6 +19,8 @@ def model_section(study: Study) -> list[Block]:
         f"calibrated on held-out patients in up to {CALIBRATION_FOLDS} folds, each of which "
         "chose its own genes.",
         "Threshold": "0.5, fixed in advance.",
+        "No call": "A sample that is unlike the training samples, or whose call hangs on a failed "
+        "marker, gets no call and a reason. The limits are fixed with the model.",
         "Full model": "model.json holds the genes, the preprocessing and every parameter. "
         "The command panelplan predict applies it to new samples.",
     }

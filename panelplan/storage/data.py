@@ -67,6 +67,7 @@ def _store_preprocessor(preprocessor: Preprocessor) -> Document:
     return {
         "inputs": preprocessor.inputs,
         "scale": steps.scale,
+        "scale_as_given": preprocessor.scale_as_given,
         "normalisation": steps.recipe.normalisation,
         "transform": steps.recipe.transform,
         "batch_column": steps.recipe.batch,
@@ -122,4 +123,5 @@ def _restore_preprocessor(stored: Section, genes: tuple[str, ...]) -> Preprocess
             largest_shift=seen.value("largest_shift", float),
         ),
         batch_offsets=dict(zip(batches, offsets, strict=True)),
+        scale_as_given=stored.optional("scale_as_given", str),
     )

@@ -20,7 +20,7 @@ def _from_version_1(document: Document) -> None:
         "normalisers": [],
         "normaliser_symbols": [],
     }
-    document["dataset"]["preprocessing"]["biological"] = False
+    document["dataset"]["preprocessing"] |= {"biological": False, "scale_as_given": None}
     document["measured"]["assay"] = None
     for results in filter(None, (document["measured"], document["forecast"])):
         results["signal"]["statistic"] = "held-out scores"

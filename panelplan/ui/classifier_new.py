@@ -23,4 +23,7 @@ def new_samples_tab(result: Classification, confidence: float) -> None:
         return
     for caution in summary.new_sample_cautions(result, calls):
         st.warning(plain(caution))
-    show_calls(result, calls, confidence)
+    try:
+        show_calls(result, calls, confidence)
+    except InputError as error:  # the sample that was picked has no call to explain
+        st.info(plain(error))

@@ -11,6 +11,7 @@ from panelplan.errors import AmbiguousInput, InputError
 from panelplan.model import read_like
 from panelplan.preprocessing import Preprocessor
 from panelplan.readers import Upload, read_cohort
+from panelplan.readers.scale import SCALE_LABELS
 from panelplan.ui.data_state import Reading
 from panelplan.ui.data_widgets import bound
 from panelplan.ui.state import workspace
@@ -19,7 +20,7 @@ from panelplan.ui.widgets import plain
 NEW_SAMPLES = "New samples, measured and exported like the training data"
 NEW_SAMPLES_HINT = (
     "Upload one sample or many. Genes are matched by ID, and each sample is prepared with the "
-    "training data's parameters, so its call does not depend on the others."
+    "training data's parameters. One that cannot be judged gets no call, with the reason."
 )
 
 
@@ -105,6 +106,7 @@ def _ask(key: str, decision: Decision) -> None:
         answers = {**held[key].answers, decision.option: replace(decision, value=value)}
         held[key] = replace(held[key], answers=answers)
 
+    labels = SCALE_LABELS if decision.option == "scale" else {}
     bound(
         st.selectbox,
         plain(decision.title),
@@ -112,6 +114,6 @@ def _ask(key: str, decision: Decision) -> None:
         key=f"{key}-{decision.option}",
         value=decision.value if decision.value in decision.choices else None,
         on_pick=answer,
-        format_func=lambda choice: choice or "none",
-        width=260,
+        format_func=lambda choice: labels.get(choice, choice or "none"),
+        width=480 if labels else 260,
     )

@@ -5,10 +5,12 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
+from panelplan.dataset import prepare
 from panelplan.errors import InputError
 from panelplan.model import final as phase2
 from panelplan.model import load_model, read_like, summary, train_final
-from tests.model.planted import SYMBOLS, as_file, assayed, cohort_of, simulate
+from panelplan.readers import read_cohort
+from tests.model.planted import SYMBOLS, as_file, assayed, cohort_of, planned, simulate
 
 
 @pytest.fixture(scope="module")
@@ -112,6 +114,33 @@ def test_an_empty_well_counts_alike_whatever_the_last_cycle(study, pilot, patien
     wells = [table[:1].assign(**{model.genes[0]: last}) for last in (40.0, 45.0)]
     first, second = (model.preprocessor.transform(cohort_of(w, labels[:1], "ct")) for w in wells)
     assert first.equals(second)
+
+
+def test_markers_that_all_rise_are_signal_but_a_plate_for_each_class_is_not():
+    def rising(per_class, seed, prefix):
+        values, labels = simulate(per_class, seed=seed, effect=0, prefix=prefix)
+        values.loc[labels == "tumour", values.columns[:12]] += 1.5
+        return values, labels
+
+    pilot, (values, labels) = cohort_of(*rising(12, 25, "A")), rising(70, 26, "B")
+    study = planned(prepare(pilot), genes=12)
+    normalised = cohort_of(values[study.panel.markers.gene].assign(ACTB=0.0), labels)
+    final = train_final(study, pilot, normalised)
+    assert (final.plan_met, final.model.training.cautions[1:]) == (True, ())
+    plated = replace(normalised, samples=normalised.samples.assign(plate=labels.str[0]))
+    final = train_final(study, pilot, plated)
+    assert final.plan_met is None
+    assert "may be technical" in summary.verdict(final)
+
+
+def test_a_model_trained_on_delta_ct_reads_an_untitled_file_the_same_way(study, pilot, patients):
+    values, labels = patients
+    delta_ct = (9 - values[study.panel.markers.gene]).rename(columns=SYMBOLS)
+    cohort = read_cohort(as_file(delta_ct), scale="delta-ct", orientation="genes-in-rows")
+    cohort = replace(cohort, samples=cohort.samples.assign(**{"class": labels}))
+    model = load_model(train_final(study, pilot, cohort).model.to_json())
+    calls = model.predict(read_like(model.preprocessor, as_file(delta_ct[:20])))
+    assert np.mean(calls.call == labels[:20].array) >= 0.9
 
 
 def test_refusals_name_what_is_missing(study, pilot, patients):

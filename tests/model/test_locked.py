@@ -24,6 +24,7 @@ from panelplan.model import (
 )
 from panelplan.model.locking import calibrate_study
 from panelplan.preprocessing import Recipe
+from panelplan.screening import NO_CALL
 from tests.model.planted import as_file, cohort_of, planned, simulate
 
 HERE = Path(__file__).parent
@@ -48,7 +49,9 @@ def test_the_saved_model_makes_the_planned_classifiers_calls(classifier, effect)
     peer = PEERS[classifier].fit(values.loc[kept, genes], labels[kept])
 
     assert list(model.genes) == genes
-    assert model.predict(new).call.tolist() == peer.predict(new.values[genes]).tolist()
+    calls = model.predict(new).call
+    assert (calls == NO_CALL).mean() <= 0.05
+    assert ((calls == NO_CALL) | (calls == peer.predict(new.values[genes]))).all()
     assert load_model(model.to_json()).predict(new).equals(model.predict(new))
 
 
@@ -66,9 +69,12 @@ def test_genes_chosen_from_noise_earn_no_confidence_and_no_model(classifier):
 def test_probabilities_hold_for_new_patients():
     model = lock_study(planned(prepare(cohort_of(*simulate(40, seed=5, effect=0.9)))))
     values, labels = simulate(500, seed=6, effect=0.9)
-    calls = model.predict(cohort_of(values, labels))
-    assert calls.confidence.mean() == pytest.approx(np.mean(calls.call == labels.array), abs=0.07)
-    assert log_loss(labels, calls.p_tumour) < 0.45
+    calls = (
+        model.predict(cohort_of(values, labels)).assign(truth=labels.array).query("reason == ''")
+    )
+    assert len(calls) >= 950
+    assert calls.confidence.mean() == pytest.approx(np.mean(calls.call == calls.truth), abs=0.07)
+    assert log_loss(calls.truth, calls.p_tumour) < 0.45
 
 
 @pytest.mark.parametrize(
@@ -134,21 +140,23 @@ CHANGES = {
 
 @pytest.mark.parametrize("change", CHANGES)
 @pytest.mark.parametrize("only_panel", [True, False])
-def test_another_scale_is_refused(example, example_model, change, only_panel):
+def test_another_scale_is_never_called(example, example_model, change, only_panel):
     genes = example_model.genes if only_panel else example_model.preprocessor.inputs
     changed = CHANGES[change](example.values[list(genes)])
     for samples in (changed.iloc[:1], changed.iloc[:20]):
-        with pytest.raises(InputError, match="scale"):
-            calls_for(example_model, samples)
+        if change == "unlogged":  # which the file is read as
+            with pytest.raises(InputError, match="scale"):
+                calls_for(example_model, samples)
+        else:
+            assert calls_for(example_model, samples).reason.str.contains("scale").all()
 
 
-def test_log_ratios_to_another_base_are_refused():
+def test_log_ratios_to_another_base_get_no_call():
     values, labels = simulate(20, seed=11)
     ratios = values - values.mean()
     model = lock_study(planned(prepare(cohort_of(ratios[:30], labels[:30]))))
-    assert len(calls_for(model, ratios[30:])) == 10
-    with pytest.raises(InputError, match="narrower"):
-        calls_for(model, ratios[30:] * np.log10(2))
+    assert (calls_for(model, ratios[30:]).call != NO_CALL).all()
+    assert calls_for(model, ratios[30:] * np.log10(2)).reason.str.contains("narrower").all()
 
 
 def test_a_missing_gene_is_refused_and_a_missing_value_is_named(example, example_model):
@@ -176,7 +184,7 @@ def test_damaged_edited_and_newer_files_are_refused(example_model):
         b"\xff\xfe\x00": "not a PanelPlan model",
         b"[1]": "not a PanelPlan model",
         json.dumps(fields | {"threshold": 0.4}).encode(): "edited",
-        json.dumps(fields | {"format_version": 2}).encode(): "newer PanelPlan",
+        json.dumps(fields | {"format_version": 3}).encode(): "newer PanelPlan",
     }
     for content, message in cases.items():
         with pytest.raises(InputError, match=message):
@@ -186,14 +194,16 @@ def test_damaged_edited_and_newer_files_are_refused(example_model):
 
 
 @pytest.mark.parametrize("classifier", PEERS)
-def test_files_of_version_1_still_give_their_calls(classifier):
-    model = load_model((HERE / "version1" / f"{classifier}.json").read_bytes())
-    calls = model.predict(read_like(model.preprocessor, HERE / "version1" / f"{classifier}.csv"))
-    expected = pd.read_csv(HERE / "version1" / f"{classifier}_calls.csv")
+@pytest.mark.parametrize("version", ["version1", "version2"])
+def test_files_of_every_version_still_give_their_calls(version, classifier):
+    model = load_model((HERE / version / f"{classifier}.json").read_bytes())
+    calls = model.predict(read_like(model.preprocessor, HERE / version / f"{classifier}.csv"))
+    expected = pd.read_csv(HERE / version / f"{classifier}_calls.csv")
+    assert load_model(model.to_json()).to_json() == model.to_json()
     pd.testing.assert_frame_equal(calls[expected.columns], expected, check_dtype=False)
 
 
-def test_every_field_is_documented(study):
+def test_every_field_is_documented(pilot):
     manual = (HERE.parents[1] / "docs" / "model.md").read_text()
 
     def names(fields):
@@ -203,7 +213,7 @@ def test_every_field_is_documented(study):
                 yield from names(value)
 
     for classifier in PEERS:
-        model = lock_study(replace(study, method=replace(study.method, classifier=classifier)))
+        model = lock_study(planned(prepare(pilot), classifier=classifier))
         assert [
             name for name in names(json.loads(model.to_json())) if f"`{name}`" not in manual
         ] == []

@@ -94,6 +94,19 @@ def test_classify_writes_a_model_that_repeats_its_predictions(run, pilot, tmp_pa
     assert calls.p_tumour.tolist() == pytest.approx(expected.tolist(), rel=1e-5)
 
 
+def test_predict_gives_a_slipped_sample_no_call_and_calls_the_rest(run, study, tmp_path):
+    (tmp_path / "model.json").write_bytes(lock_study(study).to_json())
+    values, labels = simulate(2, seed=37, effect=2)
+    values.iloc[0] = values.iloc[0].shift(1)
+    values.T.to_csv("new.csv")
+    status, printed, warnings = run("predict model.json new.csv --out calls.csv")
+    calls = pd.read_csv("calls.csv")
+    assert (status, calls.call.tolist()) == (0, ["no call", *labels[1:]])
+    assert calls.p_tumour.isna().tolist() == [True, False, False, False]
+    assert "slipped by a row" in calls.reason[0] and calls.reason[0] in printed
+    assert "No call was made for 1 of 4 samples: A000" in warnings
+
+
 def test_classify_gives_no_model_without_evidence_and_removes_an_earlier_one(run, tmp_path):
     values, labels = simulate(6, seed=36, effect=0)
     values.iloc[:, :20].assign(**{"class": labels}).to_csv("noise.csv", index_label="sample")

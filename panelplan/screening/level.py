@@ -1,0 +1,35 @@
+"""Notices a panel whose values all sit too high or too low, with no other gene to go by."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+_FEWEST_SHIFTED, _SHARE_SHIFTED = 3, 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """The weighted mean of the leading genes that varies least among the training samples.
+
+    The weights sum to one, so a shift of all genes moves it in full.
+    """
+
+    weights: np.ndarray
+    centre: float
+    limit: float
+
+    def shifts(self, X: np.ndarray) -> np.ndarray:
+        return X[:, : len(self.weights)] @ self.weights - self.centre
+
+
+def is_file_shifted(shifts: np.ndarray, limit: float) -> bool:
+    """Whether many samples are past one limit, and one shift back would bring the file within both.
+
+    Where the markers all rise together, a shifted control has the very values of a case. Only
+    the shifted cases beside it give it away.
+    """
+    beyond = max(np.sum(shifts > limit), np.sum(shifts < -limit))
+    if beyond < max(_FEWEST_SHIFTED, _SHARE_SHIFTED * len(shifts)):
+        return False
+    low, high = np.quantile(shifts, [0.03, 0.97])
+    return bool(high - low < 2 * limit)
