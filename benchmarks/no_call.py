@@ -14,11 +14,11 @@ import pandas as pd
 
 from benchmarks.cohorts import load_cohort
 from panelplan.classification import fit_classification
+from panelplan.classification.screening import NO_CALL
 from panelplan.cohort import Cohort
 from panelplan.dataset import prepare
 from panelplan.errors import InputError
 from panelplan.model import LockedModel, load_model, lock_classification, lock_study, train_final
-from panelplan.screening import NO_CALL
 from panelplan.settings import Design, Method
 from panelplan.study import Study, plan_study
 

@@ -19,7 +19,7 @@ from empd_core.folds import Repeat, draw_repeat, repeat_generator
 from empd_core.patients import Patients
 from empd_core.ranking import Ranker, standardise
 from empd_core.svm import Svm
-from panelplan.example import load_example
+from panelplan.dataset.example import load_example
 
 PHASE1 = np.array([3, 5, 8, 10, 12, 15, 20, 30, 40, 50])
 PANELS = np.array([2, 3, 5, 10, 20, 30, 50, 75, 100, 200])

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from panelplan.advice import describe_choice
-from panelplan.charts.panel import expression_map
+from panelplan.report.charts.panel import expression_map
 from panelplan.ui import panel_results
 from panelplan.ui.method_inputs import gene_rules_form
 from panelplan.ui.planning import later_study, show_answer

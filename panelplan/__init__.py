@@ -11,7 +11,7 @@ _HOMES = {
     "Cohort": "cohort",
     "Dataset": "dataset",
     "InputError": "errors",
-    "load_example": "example",
+    "load_example": "dataset.example",
     "prepare": "dataset",
     "read_cohort": "readers",
 }

@@ -5,10 +5,10 @@ from typing import Literal
 
 from empd_core.cost import Prices
 from empd_core.sample_size import accuracy_interval, dobbin_simon, validation_size
-from panelplan.outlook import USEFUL_ACCURACY, Outlook
-from panelplan.panel import describe_genes
 from panelplan.settings import Design, Goal
 from panelplan.study import Study
+from panelplan.study.designs import USEFUL_ACCURACY, Outlook
+from panelplan.study.panel import describe_genes
 from panelplan.wording import counted
 
 _NOTABLE_ASSAY_LOSS = 0.05

@@ -10,8 +10,8 @@ from benchmarks.forecast.trials import Trial, real_pilots, stored
 from empd_core.forecasting.pilot import Pilot
 from empd_core.forecasting.result import Forecast, Weights, horizon_of
 from empd_core.frontier import Frontier, find_frontier
-from panelplan.outlook import Outlook
 from panelplan.settings import Goal
+from panelplan.study.designs import Outlook
 
 HEADLINE_PANELS = np.array([10, 30, 100])
 ASSURANCE = 0.8

@@ -12,11 +12,11 @@ from ebc_core.calibration import Calibration
 from ebc_core.selection import top_d_scores
 from panelplan.classification.fitting import Classification
 from panelplan.classification.profiles import Profiles
+from panelplan.classification.screening import NO_CALL, Screen, Screened, fit_screen, narrow
 from panelplan.classification.tables import gene_table
 from panelplan.cohort import Cohort
 from panelplan.errors import InputError
 from panelplan.preprocessing import Preprocessor
-from panelplan.screening import NO_CALL, Screen, Screened, fit_screen, narrow
 
 CONFIDENCE = 0.8
 

@@ -9,10 +9,10 @@ import numpy as np
 from ebc_core import GROUPINGS, EmpiricalBayesClassifier
 from empd_core import rank_genes
 from empd_core.ranking import Statistic
-from panelplan.candidates import Candidates, find_candidates
 from panelplan.dataset import Dataset
 from panelplan.errors import InputError
 from panelplan.settings import STATISTIC_NAMES, GeneRules
+from panelplan.study.candidates import Candidates, find_candidates
 from panelplan.wording import listed
 
 DEFAULT_GENES = 128

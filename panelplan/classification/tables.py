@@ -6,7 +6,7 @@ from sklearn.metrics import roc_curve
 
 from ebc_core import EmpiricalBayesClassifier
 from panelplan.classification.fitting import Classification
-from panelplan.panel import name_columns
+from panelplan.study.panel import name_columns
 
 RELIABILITY_BINS = 5
 

@@ -126,7 +126,7 @@ class Inputs:
 
     def _read_all(self) -> "Cohort":
         from panelplan.columns import with_columns
-        from panelplan.example import load_example
+        from panelplan.dataset.example import load_example
         from panelplan.readers import read_cohort
 
         if self.saved:
@@ -176,7 +176,7 @@ class Inputs:
 
     def chosen_classes(self, cohort: "Cohort") -> "Classes | None":
         from panelplan.dataset import case_and_control, label_counts
-        from panelplan.example import EXAMPLE_CLASSES, EXAMPLE_LABEL
+        from panelplan.dataset.example import EXAMPLE_CLASSES, EXAMPLE_LABEL
 
         if self.classes is None:
             if self.saved and cohort.label == self.saved.cohort.label:

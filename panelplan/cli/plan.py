@@ -31,9 +31,10 @@ def plan(
 
     Given a study.panelplan, run it again with its settings. Options given with it win.
     """
-    from panelplan import exports, outputs
+    from panelplan import exports
     from panelplan.cluster import on_cluster
     from panelplan.dataset import class_sizes
+    from panelplan.report import outputs
     from panelplan.settings import Design, Goal, Method
     from panelplan.storage.rerun import compare, plan_again
     from panelplan.study import plan_study

@@ -8,10 +8,10 @@ import pandas as pd
 
 from panelplan.cohort import Cohort
 from panelplan.dataset.dependence import Dependence
+from panelplan.dataset.quality.confounding import STRONG, association
+from panelplan.dataset.quality.technique import TRUSTED_READS, Difference, levelled
 from panelplan.preprocessing import Fit, Recipe
 from panelplan.preprocessing.recipe import SMALL_PANEL, can_match_quantiles
-from panelplan.quality.confounding import STRONG, association
-from panelplan.quality.technique import TRUSTED_READS, Difference, levelled
 
 DECLARED_BIOLOGICAL = (
     "The planner declared that any difference between the classes in overall level, spread, depth, "

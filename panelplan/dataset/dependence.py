@@ -6,8 +6,7 @@ import numpy as np
 
 from panelplan.cohort import Cohort, known_patients
 from panelplan.dataset.classes import column_of
-from panelplan.preprocessing import Recipe
-from panelplan.quality.clustering import (
+from panelplan.dataset.quality.clustering import (
     FROM_LIKENESS,
     FROM_NAMES,
     Clusters,
@@ -15,8 +14,9 @@ from panelplan.quality.clustering import (
     group_codes,
     name_stems,
 )
-from panelplan.quality.confounding import STRONG, association, batch_columns
-from panelplan.quality.repeats import group_samples
+from panelplan.dataset.quality.confounding import STRONG, association, batch_columns
+from panelplan.dataset.quality.repeats import group_samples
+from panelplan.preprocessing import Recipe
 from panelplan.wording import counted
 
 

@@ -16,12 +16,12 @@ from panelplan.dataset.artefacts import (
 )
 from panelplan.dataset.classes import CannotCompare, Classes, column_of, resolve_classes
 from panelplan.dataset.dependence import find_dependence
+from panelplan.dataset.quality.confounding import confounding_cautions, require_unconfounded
+from panelplan.dataset.quality.leaks import columns_that_are_not_genes, preselection_cautions
+from panelplan.dataset.quality.technique import technical_differences
 from panelplan.dataset.record import Dataset, count_patients, digest_of
 from panelplan.errors import InputError
 from panelplan.preprocessing import Recipe, failed_samples, fit_preprocessor
-from panelplan.quality.confounding import confounding_cautions, require_unconfounded
-from panelplan.quality.leaks import columns_that_are_not_genes, preselection_cautions
-from panelplan.quality.technique import technical_differences
 from panelplan.wording import counted, listed
 
 

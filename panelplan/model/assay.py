@@ -8,15 +8,15 @@ import pandas as pd
 
 from panelplan.cohort import Cohort
 from panelplan.dataset import Classes, Dataset, prepare
+from panelplan.dataset.quality.confounding import STRONG, association
+from panelplan.dataset.quality.leaks import preselection_cautions
 from panelplan.errors import InputError
 from panelplan.genes import current_symbol, split_symbols
-from panelplan.panel import Panel, gene_names
 from panelplan.preprocessing import Recipe
 from panelplan.preprocessing.filtering import find_floor, housekeeping_genes, steadily_detected
 from panelplan.preprocessing.steps import rising_with_rna
-from panelplan.quality.confounding import STRONG, association
-from panelplan.quality.leaks import preselection_cautions
 from panelplan.readers.matching import match
+from panelplan.study.panel import Panel, gene_names
 from panelplan.wording import counted, listed
 
 MOST_LOST = 0.25  # of the markers; beyond that it is no longer the planned panel

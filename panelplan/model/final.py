@@ -10,6 +10,8 @@ from empd_core import study_folds
 from empd_core.folds import Patients
 from empd_core.metrics import measure
 from empd_core.sample_size import accuracy_interval
+from panelplan.classification.screening import fit_screen, narrow
+from panelplan.classification.screening.ranges import with_means, without_failures
 from panelplan.cohort import Cohort
 from panelplan.dataset import Classes, Dataset
 from panelplan.dataset.record import count_patients
@@ -18,12 +20,10 @@ from panelplan.model import locking
 from panelplan.model.assay import Assay, match_assay, planned_classes, seen_in_phase1
 from panelplan.model.locked import LockedModel
 from panelplan.model.scorers import class_scores, fit_scorer
-from panelplan.outlook import USEFUL_ACCURACY
 from panelplan.preprocessing import Preprocessor
-from panelplan.screening import fit_screen, narrow
-from panelplan.screening.ranges import with_means, without_failures
 from panelplan.settings import Method
 from panelplan.study import Study
+from panelplan.study.designs import USEFUL_ACCURACY
 
 FOLDS = 10
 FEWEST_NEW_PATIENTS = 3  # in each class, to test on

@@ -8,6 +8,11 @@ import pandas as pd
 
 from ebc_core.calibration import Calibration
 from ebc_core.model import Model
+from panelplan.classification.screening import NO_CALL, Screen, Screened, screen_from_envelope
+from panelplan.classification.screening.level import Level
+from panelplan.classification.screening.markers import FactorModel
+from panelplan.classification.screening.ranges import Ranges
+from panelplan.classification.screening.screen import Limits
 from panelplan.cohort import Cohort
 from panelplan.errors import InputError
 from panelplan.model.scorers import Scorer, Svm, class_scores
@@ -15,11 +20,6 @@ from panelplan.model.sealing import seal, unseal
 from panelplan.preprocessing import Preprocessor, Recipe
 from panelplan.preprocessing.envelope import Envelope
 from panelplan.preprocessing.steps import Steps
-from panelplan.screening import NO_CALL, Screen, Screened, screen_from_envelope
-from panelplan.screening.level import Level
-from panelplan.screening.markers import FactorModel
-from panelplan.screening.ranges import Ranges
-from panelplan.screening.screen import Limits
 from panelplan.settings import Classifier
 
 

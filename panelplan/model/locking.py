@@ -12,16 +12,16 @@ from empd_core.record import package_versions
 from panelplan import __version__
 from panelplan.classification import Classification
 from panelplan.classification.calls import screen_of
+from panelplan.classification.screening import Screen, fit_screen, narrow
 from panelplan.classification.summary import TECHNICAL, why_no_model
 from panelplan.dataset import Dataset
 from panelplan.errors import InputError, refusing
 from panelplan.model.locked import LockedModel, Training
 from panelplan.model.scorers import Scorer, class_scores, fit_scorer
-from panelplan.panel import Panel
 from panelplan.preprocessing import Preprocessor
-from panelplan.screening import Screen, fit_screen, narrow
 from panelplan.settings import Classifier
 from panelplan.study import Study
+from panelplan.study.panel import Panel
 
 CALIBRATION_FOLDS = 10
 # Log odds a unit of score, at most. An SVM's margin is 1, while EBC's scores are log odds already.

@@ -1,13 +1,15 @@
-"""The report of a study, as PDF and Word."""
+"""What is handed over: charts, tables and documents."""
 
 from panelplan.cohort import Cohort
-from panelplan.report.contents import compose
-from panelplan.report.pdf import to_pdf
-from panelplan.report.word import to_word
 from panelplan.study import Study
 
 
 def report_files(study: Study, cohort: Cohort) -> dict[str, bytes]:
-    """Both files, made in memory. `cohort` is the one that the study's dataset came from."""
+    """The report as PDF and Word. `cohort` is the one that the study's dataset came from."""
+    # Pages take their charts from this package, and must not wait for the typesetters.
+    from panelplan.report.contents import compose
+    from panelplan.report.pdf import to_pdf
+    from panelplan.report.word import to_word
+
     document = compose(study, cohort)
     return {"report.pdf": to_pdf(document), "report.docx": to_word(document)}

@@ -5,10 +5,10 @@ from dataclasses import replace
 import pandas as pd
 
 from panelplan import advice
-from panelplan.charts.panel import expression_map
-from panelplan.panel import Panel, gene_labels, naming_notes
+from panelplan.report.charts.panel import expression_map
 from panelplan.report.document import Block, Heading, Paragraph, Table, figure, table
 from panelplan.study import Study
+from panelplan.study.panel import Panel, gene_labels, naming_notes
 
 # Each column's heading and format, in the order shown.
 _COLUMNS = {

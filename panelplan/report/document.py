@@ -6,8 +6,8 @@ from typing import Literal
 
 import pandas as pd
 
-from panelplan.charts.printed import pictures
-from panelplan.charts.spec import Chart
+from panelplan.report.charts.printed import pictures
+from panelplan.report.charts.spec import Chart
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from panelplan import advice
 from panelplan.report.document import Block, Heading, Paragraph, Table, facts
+from panelplan.report.tables import HEADINGS
 from panelplan.study import Study
-from panelplan.tables import HEADINGS
 
 PURPOSE = "For research planning, not for diagnosing a patient."
 

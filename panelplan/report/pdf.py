@@ -7,7 +7,7 @@ from typing import Any
 
 import typst
 
-from panelplan.charts.lettering import printable
+from panelplan.report.charts.lettering import printable
 from panelplan.report.document import Document
 
 

@@ -3,10 +3,10 @@
 from datetime import date
 
 from panelplan import __version__
-from panelplan.charts.quality import pca_chart
 from panelplan.cohort import Cohort
 from panelplan.dataset import class_sizes
-from panelplan.quality.report import QualityReport
+from panelplan.dataset.quality.report import QualityReport
+from panelplan.report.charts.quality import pca_chart
 from panelplan.report.document import Block, Bullets, Heading, Paragraph, Table, facts, figure
 from panelplan.study import Study
 from panelplan.wording import describe_cohort

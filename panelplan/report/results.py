@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from empd_core.cost import Prices
-from panelplan import advice, tables
-from panelplan.charts import design as design_charts
-from panelplan.charts import tradeoff as tradeoff_charts
+from panelplan import advice
+from panelplan.report import tables
+from panelplan.report.charts import design as design_charts
+from panelplan.report.charts import tradeoff as tradeoff_charts
 from panelplan.report.document import Block, Heading, Paragraph, Table, figure, table
 from panelplan.settings import PRICE_NAMES, Design
 from panelplan.study import Study

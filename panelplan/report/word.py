@@ -10,7 +10,7 @@ from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.shared import Emu
 from docx.text.paragraph import Paragraph as WordParagraph
 
-from panelplan.charts.lettering import printable
+from panelplan.report.charts.lettering import printable
 from panelplan.report.document import Bullets, Document, Figure, Heading, Paragraph, Table
 from panelplan.report.word_styles import PARAGRAPH_STYLES, TEXT_WIDTH, element, set_styles
 

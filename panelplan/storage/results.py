@@ -10,13 +10,13 @@ from empd_core.assay import SimulatedAssay
 from empd_core.folds import Protocol
 from empd_core.record import Record
 from empd_core.signal import SignalStatistic
-from panelplan.candidates import Candidates
-from panelplan.measuring import Measured
-from panelplan.panel import Panel
 from panelplan.settings import STATISTIC_NAMES, Method
 from panelplan.storage.archive import Document
 from panelplan.storage.section import Section
 from panelplan.storage.settings import restore_design, store_design
+from panelplan.study.candidates import Candidates
+from panelplan.study.evaluation import Measured
+from panelplan.study.panel import Panel
 
 _DRAWS = ("phase1 sizes", "panel sizes", "repeats")
 

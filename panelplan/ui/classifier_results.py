@@ -3,10 +3,10 @@
 import pandas as pd
 import streamlit as st
 
-from panelplan.charts import classifier as charts
 from panelplan.classification import Calls, Classification, explain, summary, validated_calls
 from panelplan.classification.tables import group_table
 from panelplan.exports import excel_bytes
+from panelplan.report.charts import classifier as charts
 from panelplan.ui.widgets import download, plain, show_chart, show_table
 
 

@@ -6,8 +6,8 @@ from functools import partial
 import streamlit as st
 
 from panelplan.cohort import Cohort, Decision
+from panelplan.dataset.example import CREDIT, EXAMPLE_CLASSES, template_matrix, template_sheet
 from panelplan.errors import AmbiguousInput
-from panelplan.example import CREDIT, EXAMPLE_CLASSES, template_matrix, template_sheet
 from panelplan.readers import Upload
 from panelplan.readers.scale import SCALE_LABELS
 from panelplan.storage import is_study

@@ -6,11 +6,11 @@ from typing import Any
 
 import streamlit as st
 
-from panelplan.charts.quality import distribution_chart, pca_chart
-from panelplan.charts.spec import PALETTE
 from panelplan.dataset import class_sizes
 from panelplan.preprocessing import NORMALISATIONS, TRANSFORMS, Recipe
 from panelplan.preprocessing.recipe import is_logged
+from panelplan.report.charts.quality import distribution_chart, pca_chart
+from panelplan.report.charts.spec import PALETTE
 from panelplan.ui.data_state import DataPage, Ready, Setup
 from panelplan.ui.data_widgets import bound, bullets, offered
 from panelplan.ui.state import kept

@@ -16,11 +16,11 @@ from panelplan.dataset import (
     prepare,
     without_samples,
 )
+from panelplan.dataset.example import load_example
+from panelplan.dataset.example.pilot import FULL_SIZE, load_example_pilot
+from panelplan.dataset.quality.report import QualityReport, check_quality
 from panelplan.errors import AmbiguousInput, InputError
-from panelplan.example import load_example
-from panelplan.example.pilot import FULL_SIZE, load_example_pilot
 from panelplan.preprocessing import Recipe
-from panelplan.quality.report import QualityReport, check_quality
 from panelplan.readers import Upload, read_cohort
 from panelplan.settings import Goal
 from panelplan.storage import SavedStudy, open_study

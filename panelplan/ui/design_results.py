@@ -6,13 +6,13 @@ import pandas as pd
 import streamlit as st
 
 from empd_core import Tradeoff
-from panelplan import advice, measuring
-from panelplan.charts import design as charts
-from panelplan.charts.tradeoff import GENES
-from panelplan.example.pilot import FULL_SIZE, full_cohort_behind
+from panelplan import advice
+from panelplan.dataset.example.pilot import FULL_SIZE, full_cohort_behind
 from panelplan.exports import csv_bytes
-from panelplan.study import Study
-from panelplan.tables import scenario
+from panelplan.report.charts import design as charts
+from panelplan.report.charts.tradeoff import GENES
+from panelplan.report.tables import scenario
+from panelplan.study import Study, evaluation
 from panelplan.ui import goal_inputs
 from panelplan.ui.background import background
 from panelplan.ui.planning import choose_design, measured_key, show_choice
@@ -43,7 +43,7 @@ def _truth(study: Study) -> Tradeoff | None:
         return None
     measured = background(
         measured_key(full, study.method),
-        partial(measuring.measure, full, study.method),
+        partial(evaluation.measure, full, study.method),
         button="Compare with the full cohort",
         doing="Measuring the full cohort",
         start=True,

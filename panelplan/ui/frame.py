@@ -48,7 +48,7 @@ def _warm_up() -> None:
         import_module("panelplan.ui.data_files")
         gc.enable()
     time.sleep(_FIRST_PAGE_SECONDS)
-    import_module("panelplan.measuring").warm_up()
+    import_module("panelplan.study.evaluation").warm_up()
 
 
 def _take_up_study() -> None:

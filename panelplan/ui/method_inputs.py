@@ -6,7 +6,6 @@ from typing import Any
 
 import streamlit as st
 
-from panelplan.candidates import find_candidates
 from panelplan.dataset import Dataset
 from panelplan.errors import InputError
 from panelplan.settings import (
@@ -17,6 +16,7 @@ from panelplan.settings import (
     parse_sizes,
     split_names,
 )
+from panelplan.study.candidates import find_candidates
 from panelplan.ui.state import workspace
 from panelplan.ui.widgets import plain
 

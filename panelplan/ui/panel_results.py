@@ -5,10 +5,10 @@ from functools import partial
 import streamlit as st
 
 from panelplan.advice import describe_assay, describe_references
-from panelplan.charts.tradeoff import GENES, PATIENTS
-from panelplan.panel import Panel, naming_notes
+from panelplan.report.charts.tradeoff import GENES, PATIENTS
 from panelplan.settings import Design
 from panelplan.study import Study
+from panelplan.study.panel import Panel, naming_notes
 from panelplan.ui import goal_inputs
 from panelplan.ui.planning import choose_design
 from panelplan.ui.widgets import download, plain, show_table

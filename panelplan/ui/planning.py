@@ -4,12 +4,11 @@ from functools import partial
 
 import streamlit as st
 
-from panelplan import measuring
 from panelplan.advice import advise, describe_choice, describe_upgrade
 from panelplan.dataset import Dataset
-from panelplan.measuring import Measured
 from panelplan.settings import Design, Method
-from panelplan.study import Study
+from panelplan.study import Study, evaluation
+from panelplan.study.evaluation import Measured
 from panelplan.ui.background import background
 from panelplan.ui.state import workspace
 from panelplan.ui.widgets import needs, plain
@@ -24,7 +23,7 @@ def measure(dataset: Dataset, method: Method, doing: str) -> Measured | None:
     space = workspace()
     measured = background(
         measured_key(dataset, method),
-        partial(measuring.measure, dataset, method),
+        partial(evaluation.measure, dataset, method),
         button="Find the trade-off",
         doing=doing,
         start=has_run(dataset),
@@ -51,7 +50,7 @@ def current_study(dataset: Dataset) -> Study | None:
     if measured and not measured.suits(references := space.goal.reference_genes):
         measured = background(
             ("assay", dataset.digest, method, references),
-            partial(measuring.with_reference_genes, dataset, measured, references),
+            partial(evaluation.with_reference_genes, dataset, measured, references),
             button="Simulate the assay",
             doing="Simulating the assay",
             start=True,
@@ -59,17 +58,17 @@ def current_study(dataset: Dataset) -> Study | None:
     if measured is None:
         return None
     forecast = None
-    if size and measuring.needs_forecast(dataset, size):
+    if size and evaluation.needs_forecast(dataset, size):
         pilot = background(
             ("forecast", dataset.digest, method),
-            partial(measuring.read_pilot, dataset, measured),
+            partial(evaluation.read_pilot, dataset, measured),
             button="Forecast",
             doing="Forecasting",
             start=True,
         )
         if pilot is None:
             return None
-        forecast = measuring.for_study(pilot, measured, size)
+        forecast = evaluation.for_study(pilot, measured, size)
     return Study(dataset, method, space.goal, measured, forecast, space.design)
 
 

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import streamlit as st
 
-from panelplan import tables
-from panelplan.charts import tradeoff as charts
 from panelplan.exports import csv_bytes
-from panelplan.outlook import Outlook
+from panelplan.report import tables
+from panelplan.report.charts import tradeoff as charts
 from panelplan.settings import STATISTIC_NAMES
 from panelplan.study import Study
+from panelplan.study.designs import Outlook
 from panelplan.ui.planning import choose_design, measure, show_choice
 from panelplan.ui.state import kept
 from panelplan.ui.widgets import download, show_chart, show_table

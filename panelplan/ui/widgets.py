@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn
 import pandas as pd
 import streamlit as st
 
-from panelplan.charts.screen import to_plotly
-from panelplan.charts.spec import Chart
 from panelplan.exports import csv_bytes
+from panelplan.report.charts.screen import to_plotly
+from panelplan.report.charts.spec import Chart
 from panelplan.ui.state import workspace
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ def _report_click(key: str) -> None:
 
 
 def _picture(chart: Chart, kind: Literal["svg", "png"]) -> bytes:
-    from panelplan.charts.printed import pictures  # so that no page waits for matplotlib
+    from panelplan.report.charts.printed import pictures  # so that no page waits for matplotlib
 
     return pictures(chart, kind)[0]
 

@@ -7,7 +7,8 @@ import weakref
 import numpy as np
 import pytest
 
-from panelplan import InputError, measuring
+from panelplan import InputError
+from panelplan.study import evaluation
 from panelplan.ui.jobs import Job
 from panelplan.ui.state import Workspace
 from tests.app.planner import load, press, said, settle, space, visit
@@ -109,7 +110,7 @@ def test_a_job_that_ends_behind_another_page_is_there_afterwards(app, busy):
 @pytest.mark.parametrize("error", [ZeroDivisionError, MemoryError, SystemExit])
 def test_a_failed_job_gives_a_message_and_can_be_tried_again(app, monkeypatch, error):
     with monkeypatch.context() as broken:
-        broken.setattr(measuring, "measure", raising(error("patient 17")))
+        broken.setattr(evaluation, "measure", raising(error("patient 17")))
         message = said(settle(start(app)).error)
     assert message
     assert "patient 17" not in message

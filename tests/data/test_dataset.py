@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from panelplan import InputError, load_example, prepare, read_cohort
 from panelplan.dataset import case_and_control, control_first
-from panelplan.example import EXAMPLE_CLASSES, template_matrix, template_sheet
+from panelplan.dataset.example import EXAMPLE_CLASSES, template_matrix, template_sheet
 from panelplan.preprocessing import Recipe
 from panelplan.readers import Upload
 from tests.data.planted import cohort_of, log_values, measured, part

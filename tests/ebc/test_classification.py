@@ -18,8 +18,8 @@ from panelplan.classification import (
 )
 from panelplan.dataset import prepare
 from panelplan.errors import InputError
-from panelplan.measuring import measure
 from panelplan.settings import GeneRules, Method
+from panelplan.study.evaluation import measure
 
 NAMES = np.array(["control", "tumour A", "tumour B"])
 

@@ -7,7 +7,7 @@ from benchmarks.ebc_golub import split_figures
 from ebc_core import EmpiricalBayesClassifier, cross_validate
 from empd_core import study_folds
 from panelplan.dataset import prepare
-from panelplan.example import load_example
+from panelplan.dataset.example import load_example
 
 
 @pytest.mark.usefixtures("public_data")

@@ -9,15 +9,15 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from panelplan import InputError, load_example, prepare, read_cohort
-from panelplan.candidates import find_candidates
-from panelplan.charts.panel import expression_map
-from panelplan.example import EXAMPLE_CLASSES
+from panelplan.dataset.example import EXAMPLE_CLASSES
 from panelplan.model import train_final
-from panelplan.panel import gene_labels, naming_notes
 from panelplan.readers import Upload
 from panelplan.report.assay import panel_section
+from panelplan.report.charts.panel import expression_map
 from panelplan.settings import Design, GeneRules, Method
 from panelplan.study import plan_study
+from panelplan.study.candidates import find_candidates
+from panelplan.study.panel import gene_labels, naming_notes
 from tests.data.planted import cohort_of, log_values
 
 ABL1 = "ABL proto-oncogene 1, non-receptor tyrosine kinase"

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from panelplan import load_example, read_cohort
-from panelplan.example import template_matrix
+from panelplan.dataset.example import template_matrix
 from panelplan.genes import are_human_symbols, full_name, symbols_of, tables
 from panelplan.readers import Upload
 

@@ -1,7 +1,7 @@
 import pytest
 
 from panelplan.dataset import prepare
-from panelplan.example import EXAMPLE_CLASSES, load_example
+from panelplan.dataset.example import EXAMPLE_CLASSES, load_example
 from panelplan.model import lock_study
 from tests.model.planted import cohort_of, planned, simulate
 

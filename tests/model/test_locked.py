@@ -12,6 +12,7 @@ from sklearn.svm import SVC
 
 from ebc_core import EmpiricalBayesClassifier
 from panelplan.classification import ClassifierSettings, classify_new, fit_classification
+from panelplan.classification.screening import NO_CALL
 from panelplan.dataset import prepare
 from panelplan.errors import InputError
 from panelplan.model import (
@@ -24,7 +25,6 @@ from panelplan.model import (
 )
 from panelplan.model.locking import calibrate_study
 from panelplan.preprocessing import Recipe
-from panelplan.screening import NO_CALL
 from tests.model.planted import as_file, cohort_of, planned, simulate
 
 HERE = Path(__file__).parent

@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 
 from panelplan.classification import ClassifierSettings, classify_new, fit_classification
+from panelplan.classification.screening import NO_CALL
+from panelplan.classification.screening.screen import FILE_SHIFTED, OTHER_TISSUE, SLIPPED
 from panelplan.dataset import prepare
-from panelplan.example import EXAMPLE_CLASSES
+from panelplan.dataset.example import EXAMPLE_CLASSES
 from panelplan.model import load_model, lock_classification, lock_study, read_like, train_final
 from panelplan.preprocessing import Recipe
-from panelplan.screening import NO_CALL
-from panelplan.screening.screen import FILE_SHIFTED, OTHER_TISSUE, SLIPPED
 from tests.model.planted import N_GENES, as_file, assayed, cohort_of, planned, simulate
 
 SCALES = {

@@ -5,11 +5,12 @@ import pandas as pd
 import pytest
 
 from empd_core.cost import Prices
-from panelplan import InputError, prepare, tables
+from panelplan import InputError, prepare
 from panelplan.advice import advise, describe_upgrade, expectation
-from panelplan.candidates import find_candidates
+from panelplan.report import tables
 from panelplan.settings import Design, GeneRules, Goal, Method
 from panelplan.study import plan_study
+from panelplan.study.candidates import find_candidates
 from tests.data.planted import cohort_of, log_values
 
 QUICK = Method(repeats=40)

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from panelplan import InputError, outputs, prepare
+from panelplan import InputError, prepare
 from panelplan.advice import advise
 from panelplan.model import lock_study
 from panelplan.preprocessing import Recipe
+from panelplan.report import outputs
 from panelplan.report.contents import compose
 from panelplan.settings import Design, GeneRules, Goal, Method
 from panelplan.storage import open_study, save_study

@@ -3,9 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 
-from panelplan.charts import spec
-from panelplan.charts.printed import pictures, to_figure
-from panelplan.charts.screen import to_plotly
+from panelplan.report.charts import spec
+from panelplan.report.charts.printed import pictures, to_figure
+from panelplan.report.charts.screen import to_plotly
 
 NAME = r"<b>$\bad$</b>"
 X, Y = [1, 2], [0.6, 0.7]

@@ -4,10 +4,10 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from panelplan import measuring
 from panelplan.advice import advise
 from panelplan.settings import Method
 from panelplan.storage import open_study, save_study
+from panelplan.study import evaluation
 from panelplan.ui.widgets import plain
 
 PAGES = Path(__file__).parents[2] / "pages"
@@ -16,7 +16,7 @@ PAGES = Path(__file__).parents[2] / "pages"
 @pytest.fixture
 def app(tmp_path, monkeypatch):
     """The pages without their frame, and unable to measure."""
-    monkeypatch.setattr(measuring, "measure", lambda *_, **__: pytest.fail("measured again"))
+    monkeypatch.setattr(evaluation, "measure", lambda *_, **__: pytest.fail("measured again"))
     (tmp_path / "pages").symlink_to(PAGES)
     names = [f"pages/{name}.py" for name in ("data", "tradeoff", "design", "panel")]
     (tmp_path / "main.py").write_text(f"import streamlit as st\nst.navigation({names}).run()")
@@ -64,7 +64,7 @@ def test_a_damaged_file_loses_nothing(app, version_1):
 
 
 def test_the_stored_forecast_and_panel_are_shown(app, version_1, monkeypatch):
-    monkeypatch.setattr(measuring, "read_pilot", lambda *_, **__: pytest.fail("forecast again"))
+    monkeypatch.setattr(evaluation, "read_pilot", lambda *_, **__: pytest.fail("forecast again"))
     drop(app, version_1.read_bytes())
     headline = advise(open_study(version_1.read_bytes()).study).headline
     for page in ("tradeoff", "design"):

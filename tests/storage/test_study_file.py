@@ -12,7 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from empd_core import frontier
-from panelplan import InputError, outputs, prepare
+from panelplan import InputError, prepare
+from panelplan.report import outputs
 from panelplan.settings import Design, Goal, Method
 from panelplan.storage import is_study, open_study, save_study
 from panelplan.storage.archive import MANIFEST

@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 from empd_core.cost import Prices
-from panelplan import outputs
+from panelplan.report import outputs
 from panelplan.settings import Design, GeneRules, Goal, Method
 from panelplan.storage import open_study
 

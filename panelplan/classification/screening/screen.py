@@ -6,14 +6,14 @@ from functools import cache
 
 import numpy as np
 
+from panelplan.classification.screening import background
+from panelplan.classification.screening.level import Level, is_file_shifted
+from panelplan.classification.screening.markers import FactorModel
+from panelplan.classification.screening.ranges import Ranges
 from panelplan.cohort import Cohort
 from panelplan.preprocessing import Preprocessor
 from panelplan.preprocessing.envelope import Envelope
 from panelplan.preprocessing.preprocessor import ANOTHER_PLATFORM, UNMEASURED
-from panelplan.screening import background
-from panelplan.screening.level import Level, is_file_shifted
-from panelplan.screening.markers import FactorModel
-from panelplan.screening.ranges import Ranges
 from panelplan.wording import listed
 
 NO_CALL = "no call"

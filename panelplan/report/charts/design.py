@@ -4,13 +4,13 @@ import pandas as pd
 
 from empd_core import Forecast, Tradeoff
 from panelplan.advice import describe_target
-from panelplan.charts import spec
-from panelplan.charts.spec import Axis, Band, Chart, Layer, Line, Points
-from panelplan.charts.tradeoff import GENES, PATIENTS, log_axis
-from panelplan.outlook import Outlook
+from panelplan.report.charts import spec
+from panelplan.report.charts.spec import Axis, Band, Chart, Layer, Line, Points
+from panelplan.report.charts.tradeoff import GENES, PATIENTS, log_axis
+from panelplan.report.tables import genes_needed
 from panelplan.settings import Design
 from panelplan.study import Study
-from panelplan.tables import genes_needed
+from panelplan.study.designs import Outlook
 
 
 def forecast_curve(study: Study, genes: int, truth: Tradeoff | None = None) -> Chart:

@@ -5,13 +5,13 @@ from functools import cached_property
 
 from empd_core import Forecast
 from empd_core.resampling import Progress, stage
-from panelplan import measuring
 from panelplan.dataset import Dataset
 from panelplan.errors import InputError
-from panelplan.measuring import Measured
-from panelplan.outlook import Outlook
-from panelplan.panel import Panel, build_panel
 from panelplan.settings import Design, Goal, Method
+from panelplan.study import evaluation
+from panelplan.study.designs import Outlook
+from panelplan.study.evaluation import Measured
+from panelplan.study.panel import Panel, build_panel
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,22 +37,22 @@ class Study:
                 "Plan the study again."
             )
         references = self.goal.reference_genes
-        measured = measuring.with_reference_genes(self.dataset, self.measured, references)
+        measured = evaluation.with_reference_genes(self.dataset, self.measured, references)
         vars(self).update(measured=measured, forecast=self._forecast_for(self.goal))
 
     def _forecast_for(self, goal: Goal) -> Forecast | None:
-        if not (goal.study_size and measuring.needs_forecast(self.dataset, goal.study_size)):
+        if not (goal.study_size and evaluation.needs_forecast(self.dataset, goal.study_size)):
             return None
         pilot = self.forecast
         if pilot and self._has_forecast_for(goal):
             return pilot
         if pilot is None or not pilot.can_resize:
-            pilot = measuring.read_pilot(self.dataset, self.measured)
-        return measuring.for_study(pilot, self.measured, goal.study_size)
+            pilot = evaluation.read_pilot(self.dataset, self.measured)
+        return evaluation.for_study(pilot, self.measured, goal.study_size)
 
     def _has_forecast_for(self, goal: Goal) -> bool:
         if self.forecast is None or goal.study_size is None:
-            return not measuring.needs_forecast(self.dataset, goal.study_size)
+            return not evaluation.needs_forecast(self.dataset, goal.study_size)
         return self.forecast.answers(goal.study_size, goal.target, absolute=goal.absolute)
 
     @cached_property
@@ -106,13 +106,13 @@ def plan_study(
     progress: Progress | None = None,
 ) -> Study:
     """Measure the trade-off, test for signal and, for a larger planned study, forecast."""
-    is_larger = measuring.needs_forecast(dataset, goal.study_size)
+    is_larger = evaluation.needs_forecast(dataset, goal.study_size)
     middle = 0.5 if is_larger else 1
-    measured = measuring.measure(dataset, method, stage(progress, 0, middle), goal.reference_genes)
+    measured = evaluation.measure(dataset, method, stage(progress, 0, middle), goal.reference_genes)
     forecast = None
     if goal.study_size and is_larger:
-        pilot = measuring.read_pilot(dataset, measured, stage(progress, middle, 1))
-        forecast = measuring.for_study(pilot, measured, goal.study_size)
+        pilot = evaluation.read_pilot(dataset, measured, stage(progress, middle, 1))
+        forecast = evaluation.for_study(pilot, measured, goal.study_size)
     study = Study(dataset, method, goal, measured, forecast, design)
     if design and not study.outlook.holds(design):
         grid = study.outlook.source

@@ -8,11 +8,15 @@ from scipy.linalg import eigh
 
 from panelplan.cohort import Cohort
 from panelplan.dataset import Dataset
+from panelplan.dataset.quality.confounding import STRONG, association, batch_columns
+from panelplan.dataset.quality.leaks import sheet_columns_that_tell_the_class
+from panelplan.dataset.quality.repeats import (
+    FEWEST_GENES_TO_COMPARE,
+    most_variable,
+    sample_distances,
+)
+from panelplan.dataset.quality.technique import FEWEST_GENES, technical_differences
 from panelplan.preprocessing.steps import log_like, rising_with_rna
-from panelplan.quality.confounding import STRONG, association, batch_columns
-from panelplan.quality.leaks import sheet_columns_that_tell_the_class
-from panelplan.quality.repeats import FEWEST_GENES_TO_COMPARE, most_variable, sample_distances
-from panelplan.quality.technique import FEWEST_GENES, technical_differences
 from panelplan.wording import listed
 
 QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)

@@ -3,9 +3,9 @@
 import pandas as pd
 
 from panelplan.advice import advise, describe_aim, describe_interval
-from panelplan.outlook import Outlook
 from panelplan.settings import PRICE_NAMES, Design
 from panelplan.study import Study
+from panelplan.study.designs import Outlook
 
 NOT_REACHED = "not reached"
 HEADINGS = {

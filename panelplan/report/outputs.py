@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from panelplan import advice, tables
+from panelplan import advice
 from panelplan.cohort import Cohort
 from panelplan.dataset import class_sizes
 from panelplan.exports import csv_bytes, list_bytes
 from panelplan.model import lock_study
-from panelplan.report import report_files
+from panelplan.report import report_files, tables
 from panelplan.storage import save_study
 from panelplan.study import Study
 

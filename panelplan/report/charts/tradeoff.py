@@ -10,11 +10,11 @@ import pandas as pd
 
 from empd_core import Tradeoff
 from panelplan.advice import describe_target
-from panelplan.charts import spec
-from panelplan.charts.spec import Axis, Boxes, Chart, Heatmap, Layer, Line, Points
-from panelplan.outlook import Outlook
+from panelplan.report.charts import spec
+from panelplan.report.charts.spec import Axis, Boxes, Chart, Heatmap, Layer, Line, Points
+from panelplan.report.tables import HEADINGS, genes_needed
 from panelplan.settings import STATISTIC_NAMES, Design
-from panelplan.tables import HEADINGS, genes_needed
+from panelplan.study.designs import Outlook
 
 PATIENTS, GENES = HEADINGS["patients_per_group"], HEADINGS["genes"]
 _BOX = (0.05, 0.25, 0.5, 0.75, 0.95)

@@ -16,8 +16,8 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from panelplan.charts import spec
-from panelplan.charts.lettering import fonts_for, label
+from panelplan.report.charts import spec
+from panelplan.report.charts.lettering import fonts_for, label
 
 Format = Literal["svg", "png"]
 

@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.special import fdtri
 
 from panelplan.cohort import LARGEST_LOG, Cohort
+from panelplan.dataset.quality.confounding import association
 from panelplan.preprocessing.filtering import FEWEST_READS
-from panelplan.quality.confounding import association
 
 ENOUGH_SAMPLES = 12  # among fewer, some gene follows the class by chance
 # A name made of these words alone is no gene's. "MHC class II" has others.

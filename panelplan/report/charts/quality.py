@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from panelplan.charts.spec import GREY, RED, Axis, Boxes, Chart, Points, colour
 from panelplan.dataset import Dataset
-from panelplan.quality.report import QUANTILES, QualityReport
+from panelplan.dataset.quality.report import QUANTILES, QualityReport
+from panelplan.report.charts.spec import GREY, RED, Axis, Boxes, Chart, Points, colour
 
 
 def pca_chart(dataset: Dataset, report: QualityReport, by: pd.Series | None = None) -> Chart:

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from panelplan.cohort import known_patients
-from panelplan.quality.repeats import FEWEST_GENES_TO_COMPARE, most_variable
+from panelplan.dataset.quality.repeats import FEWEST_GENES_TO_COMPARE, most_variable
 
 FROM_NAMES = "the start of the sample's name"
 FROM_LIKENESS = "the likeness of their values"

@@ -17,8 +17,8 @@ from panelplan.genes import (
     repeats_a_gene,
     split_symbols,
 )
-from panelplan.measuring import RUNNERS_UP, Measured
 from panelplan.settings import Design
+from panelplan.study.evaluation import RUNNERS_UP, Measured
 from panelplan.wording import listed
 
 EXPLORATORY = "exploratory: no evidence of signal, not for ordering an assay"

@@ -6,7 +6,7 @@ import numpy as np
 
 from panelplan.cohort import Cohort
 from panelplan.dataset import Dataset, prepare
-from panelplan.example import EXAMPLE_CLASSES, load_example
+from panelplan.dataset.example import EXAMPLE_CLASSES, load_example
 
 PILOT_SIZE = 12
 FULL_SIZE = 37  # the full cohort's smaller class

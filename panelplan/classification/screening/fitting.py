@@ -7,14 +7,19 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from panelplan.classification.screening import background
+from panelplan.classification.screening.level import Level
+from panelplan.classification.screening.markers import MOST_GENES, FactorModel
+from panelplan.classification.screening.ranges import MARGIN, Ranges, with_means, without_failures
+from panelplan.classification.screening.screen import (
+    FEWEST_FOR_A_SHIFT,
+    Limits,
+    Screen,
+    without_worst,
+)
 from panelplan.dataset import Dataset
 from panelplan.preprocessing import Preprocessor
 from panelplan.preprocessing.steps import Steps
-from panelplan.screening import background
-from panelplan.screening.level import Level
-from panelplan.screening.markers import MOST_GENES, FactorModel
-from panelplan.screening.ranges import MARGIN, Ranges, with_means, without_failures
-from panelplan.screening.screen import FEWEST_FOR_A_SHIFT, Limits, Screen, without_worst
 
 Choose = Callable[[np.ndarray], np.ndarray]  # from training rows to the columns of their panel
 

@@ -4,10 +4,10 @@ from typing import Final
 
 import numpy as np
 
-from panelplan.charts import spec
-from panelplan.charts.spec import Axis, Bars, Chart, Heatmap, Line, Points, colour
 from panelplan.classification import Calls, Classification, Explanation, tables
-from panelplan.panel import gene_labels
+from panelplan.report.charts import spec
+from panelplan.report.charts.spec import Axis, Bars, Chart, Heatmap, Line, Points, colour
+from panelplan.study.panel import gene_labels
 
 MOST_LABELLED_SAMPLES = 100
 MOST_DRIVERS = 15

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from panelplan.charts import spec
+from panelplan.report.charts import spec
 
 _MOST_POINTS_IN_SVG = 2000
 

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from empd_core.ranking import standardise
-from panelplan.charts import spec
-from panelplan.charts.spec import Axis, Chart, Heatmap, Line
 from panelplan.dataset import Dataset
-from panelplan.panel import Panel, gene_labels
+from panelplan.report.charts import spec
+from panelplan.report.charts.spec import Axis, Chart, Heatmap, Line
+from panelplan.study.panel import Panel, gene_labels
 
 _MOST_GENES = 50
 _MOST_SAMPLES_NAMED = 40

@@ -10,10 +10,10 @@ from empd_core import Forecast, SignalTest, Tradeoff
 from empd_core.assay import SimulatedAssay, simulate_assay
 from empd_core.forecasting import LARGEST_PANEL, resize
 from empd_core.resampling import Progress, stage
-from panelplan.candidates import Candidates, find_candidates
 from panelplan.dataset import Dataset
 from panelplan.errors import InputError, refusing
 from panelplan.settings import Goal, Method
+from panelplan.study.candidates import Candidates, find_candidates
 from panelplan.wording import listed
 
 RUNNERS_UP = 100  # genes ranked beyond the panel, from which stand-ins come

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from panelplan.screening.ranges import with_means
+from panelplan.classification.screening.ranges import with_means
 
 MOST_GENES = 256
 _FACTORS = 8

@@ -1,7 +1,7 @@
 """Which new samples a model can judge. The others get no call, with the reason."""
 
-from panelplan.screening.fitting import fit_screen, narrow, screen_from_envelope
-from panelplan.screening.screen import NO_CALL, Screen, Screened
+from panelplan.classification.screening.fitting import fit_screen, narrow, screen_from_envelope
+from panelplan.classification.screening.screen import NO_CALL, Screen, Screened
 
 __all__ = [
     "NO_CALL",
