@@ -3,7 +3,6 @@
 Numbers cannot tell Ct from a log intensity, nor delta Ct from its negative. That is asked.
 """
 
-import re
 from typing import get_args
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from panelplan.cohort import LARGEST_LOG, Cohort, Decision, Scale
 from panelplan.errors import AmbiguousInput, InputError
 from panelplan.readers.ct import FAILED_WELL, MOST_CYCLES, amplified
+from panelplan.readers.names import matching
 from panelplan.readers.parts import Matrix, Reading
 from panelplan.readers.qpcr_units import (
     QPCR_SCALES,
@@ -38,9 +38,9 @@ _LARGEST_ARRAY_LOG = 17  # scanners have 16 bits
 _LONGEST_TITLE = 12  # words
 _LARGEST_PANEL = 1000
 _LARGEST_QPCR_SCREEN = 2500  # every known miRNA
-_ARRAY_PROBE = re.compile(r".*[_-][as]t|ILMN_\d+|A_\d\d_P\d+")
-_MIRNA = re.compile(r"(?i)(\w{3}[-_.])?(mir|let)[-_.]?\d.*")
-_TAQMAN_ASSAY = re.compile(r"(.*[ _-])?(Hs|Mm|Rn)\d{8}_[a-z][1H]")
+_ARRAY_PROBE = r".*[_-][as]t|ILMN_\d+|A_\d\d_P\d+"
+_MIRNA = r"(?i:(\w{3}[-_.])?(mir|let)[-_.]?\d.*)"
+_TAQMAN_ASSAY = r"(.*[ _-])?(Hs|Mm|Rn)\d{8}_[a-z][1H]"
 _ABUNDANT_REFERENCES = frozenset({"18S", "ACTB", "B2M", "GAPDH", "RPL13A", "RPLP0"})
 
 
@@ -64,7 +64,7 @@ def choose_scale(matrices: list[Matrix], reading: Reading) -> str:
             sources = " and ".join(f"{source} ({name})" for name, source in found.items())
             raise InputError(
                 f"The files are on different scales: {sources}. Give files that were processed "
-                "alike, or set --scale if they were."
+                "alike, or set the scale if they were."
             )
         scale = "linear" if len(found) > 1 else next(iter(found))
         title = _DECLARED_TITLE if any(said for _, said in declared) else title
@@ -185,8 +185,8 @@ def _detect(matrix: Matrix) -> Scale:
     return "log"
 
 
-def _most_match(pattern: re.Pattern[str], genes: list[str]) -> bool:
-    return 2 * sum(pattern.fullmatch(gene) is not None for gene in genes) > len(genes)
+def _most_match(pattern: str, genes: list[str]) -> bool:
+    return 2 * len(matching(f"^({pattern})$", genes)) > len(genes)
 
 
 def _ask_if_ct(matrix: Matrix) -> None:
