@@ -31,4 +31,9 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
 
 
 # With a plain script, a deep link on a cold server would skip this file.
-app = st.App(main, lifespan=lifespan, middleware=[Middleware(BrowserMiddleware)])
+app = st.App(
+    main,
+    lifespan=lifespan,
+    middleware=[Middleware(BrowserMiddleware)],
+    on_script_error=frame.apologise,
+)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import product
 
 import pandas as pd
 
@@ -24,8 +25,10 @@ def read_parts(
     files: list[File], sheet_files: list[File], annotation_files: list[File], reading: Reading
 ) -> list[Part]:
     """Every part of the files, at least one of them a Matrix."""
-    sheet_files = [sheet for sheet in sheet_files if not any(map(sheet.is_copy_of, files))]
-    parts = [part for file in sheet_files for part in _sheets(file, reading)]
+    copies = [sheet for sheet in sheet_files if any(map(sheet.is_copy_of, files))]
+    reading.note_names("Given as the sample sheet too, and read once", [f.name for f in copies])
+    parts = [part for file in sheet_files if file not in copies for part in _sheets(file, reading)]
+    given_sheets = [part for part in parts if isinstance(part, Sheet) and not part.optional]
     parts += [part for file in annotation_files for part in _annotations(file, reading)]
     tables, unread = [], {}
     for file in without_side_files(files, reading):
@@ -41,6 +44,7 @@ def read_parts(
         tables += [item for item in contents if isinstance(item, Table)]
         parts += [item for item in contents if not isinstance(item, Table)]
     parts = settle(parts, reading)
+    _refuse_values_as_sheet(given_sheets, tables)
 
     lead = next((part for part in parts if isinstance(part, Matrix)), None)
     if unread and lead is None and not any(map(_is_mostly_values, tables)):
@@ -84,6 +88,18 @@ def _sheets(file: File, reading: Reading) -> list[Part]:
     if not sheets:
         raise InputError(f"{file.name} is no sample sheet. Give a table of sample IDs and labels.")
     return sheets
+
+
+def _refuse_values_as_sheet(sheets: list[Sheet], tables: list[Table]) -> None:
+    """Its genes would be taken for sample IDs, and the matrix read turned round to match them."""
+    for sheet, table in product(sheets, tables):
+        shared = set(table.grid.header).intersection(sheet.table.columns)
+        is_alike = 2 * len(shared) > max(table.grid.shape[1], sheet.table.shape[1])
+        if is_alike and len(shared) > 2 and _is_bare_values(table):
+            raise InputError(
+                f"{sheet.source} was given as the sample sheet, but holds expression values like "
+                f"{table.grid.source}. Give a table of sample IDs and groups in its place."
+            )
 
 
 def _annotations(file: File, reading: Reading) -> list[Part]:

@@ -9,8 +9,7 @@ import streamlit as st
 from panelplan.dataset import class_sizes
 from panelplan.preprocessing import NORMALISATIONS, TRANSFORMS, Recipe
 from panelplan.preprocessing.recipe import is_logged
-from panelplan.report.charts.quality import distribution_chart, pca_chart
-from panelplan.report.charts.spec import PALETTE
+from panelplan.report.charts.quality import MOST_COLOURED, distribution_chart, pca_chart
 from panelplan.ui.data_state import DataPage, Ready, Setup
 from panelplan.ui.data_widgets import bound, bullets, offered
 from panelplan.ui.state import kept
@@ -84,7 +83,7 @@ def quality_step(page: DataPage, setup: Setup, ready: Ready) -> None:
     with left:
         column = st.selectbox(
             "Colour by",
-            ["", *sheet.columns[sheet.nunique().between(2, len(PALETTE))]],
+            ["", *sheet.columns[sheet.nunique().between(2, MOST_COLOURED)]],
             format_func=lambda name: name or "Cases and controls",
             **kept(f"data-colour-{ready.dataset.digest}"),
         )

@@ -37,6 +37,16 @@ def show(pages: list[st.Page]) -> None:
         page.run()
 
 
+def apologise(_: Exception) -> bool:
+    """In place of Streamlit's crash page."""
+    st.error(
+        "**Something went wrong on this page.** Your study is safe: refresh the page and it is "
+        "still there. If this followed a change of yours, press Undo in the sidebar. The details "
+        "are in the terminal that started PanelPlan."
+    )
+    return True
+
+
 def warm_up() -> None:
     """Load the first page while the browser opens, and compile while files are being chosen."""
     threading.Thread(target=_warm_up, daemon=True).start()
@@ -57,7 +67,11 @@ def _take_up_study() -> None:
 
     if (tab := current_tab()) and (run := get_script_run_ctx()):
         tab.session_id = run.session_id
-        st.session_state[WORKSPACE] = tabs.claim(tab, workspace())
+        st.session_state[WORKSPACE] = tabs.claim(tab, workspace(), st.query_params.get("tab"))
+        # st.query_params would add a step to the history of every page. The time makes the
+        # script run again, since a change of page clears the address.
+        script = f"history.replaceState(null, '', '?tab={tab.name}') // {time.monotonic()}"
+        st.sidebar.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
 
 
 def _sidebar_asks_to_clear() -> bool:

@@ -17,14 +17,14 @@ class Tab:
 
     browser: str
     id: str = field(default_factory=secrets.token_urlsafe)
+    name: str = field(default_factory=lambda: secrets.token_hex(3))  # in the address; no secret
     workspace: "Workspace | None" = None
     session_id: str | None = None  # Streamlit's
     is_open: bool = True
     last_seen: float = 0.0
 
-    def hand_over(self) -> "Workspace | None":
-        workspace, self.workspace = self.workspace, None
-        return workspace
+    def take_over(self, earlier: "Tab") -> None:
+        self.name, self.workspace, earlier.workspace = earlier.name, earlier.workspace, None
 
 
 class Tabs:
@@ -40,7 +40,8 @@ class Tabs:
         with self._lock:
             for earlier in self._of_browser(tab):
                 if earlier.session_id in resumes:
-                    tab.session_id, tab.workspace = earlier.session_id, earlier.hand_over()
+                    tab.session_id = earlier.session_id
+                    tab.take_over(earlier)
             self._tabs[tab.id] = tab
         return tab
 
@@ -50,16 +51,17 @@ class Tabs:
     def close(self, tab: Tab) -> None:
         tab.is_open, tab.last_seen = False, time.monotonic()
 
-    def claim(self, tab: Tab, empty: "Workspace") -> "Workspace":
+    def claim(self, tab: Tab, empty: "Workspace", name: str | None = None) -> "Workspace":
         """The tab's workspace, which is `empty` in a browser that has no other.
 
-        A new tab takes over from its browser's last closed tab, which is what a refresh needs.
-        If every other tab is open, it starts as a copy of the one last used.
+        A new tab follows the one of that `name`, which is what a refresh needs; or else its
+        browser's last closed tab, or the one last used. Of an open tab it gets a copy.
         """
         with self._lock:
             tab.last_seen = time.monotonic()
             if tab.workspace is None:
-                tab.workspace = self._inherit(tab) or empty
+                self._inherit(tab, name)
+            tab.workspace = tab.workspace or empty
             return tab.workspace
 
     def drop_closed(self, tab: Tab) -> None:
@@ -75,12 +77,16 @@ class Tabs:
             if tab.workspace is not None:
                 tab.workspace.clear()
 
-    def _inherit(self, tab: Tab) -> "Workspace | None":
-        others = self._of_browser(tab)
-        source = max(others, key=lambda other: (not other.is_open, other.last_seen), default=tab)
-        if source.is_open and source.workspace:
-            return source.workspace.copy()
-        return source.hand_over()
+    def _inherit(self, tab: Tab, name: str | None) -> None:
+        source = max(
+            self._of_browser(tab),
+            key=lambda other: (other.name == name, not other.is_open, other.last_seen),
+            default=tab,
+        )
+        if source.workspace and source.is_open:
+            tab.workspace = source.workspace.copy()
+        elif source.workspace:
+            tab.take_over(source)
 
     def _of_browser(self, tab: Tab) -> list[Tab]:
         others = self._tabs.values()

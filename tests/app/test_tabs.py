@@ -28,6 +28,16 @@ def test_a_refresh_takes_over_its_own_study_among_other_tabs(tabs):
     assert study.scenarios == ["a"]
 
 
+def test_tabs_that_reload_together_are_told_apart_by_name(tabs):
+    old = [opened(tabs) for _ in range(3)]
+    studies = [tab.workspace for tab in old]
+    for tab in old:
+        tabs.close(tab)
+    for tab, study in zip(old, studies, strict=True):
+        assert tabs.claim(tabs.open("other"), Workspace(), tab.name) is not study
+        assert tabs.claim(tabs.open("mine"), Workspace(), tab.name) is study
+
+
 def test_another_browser_gets_nothing_even_with_the_session_id(tabs):
     mine = opened(tabs, scenarios=["a"])
     mine.session_id = "session"

@@ -1,10 +1,13 @@
 """Files that could pass for something else must be asked about."""
 
+import io
+
+import docx
 import numpy as np
 import pandas as pd
 import pytest
 
-from panelplan import AmbiguousInput, prepare, read_cohort
+from panelplan import AmbiguousInput, InputError, prepare, read_cohort
 from panelplan.readers import Upload
 
 
@@ -51,3 +54,17 @@ def test_control_probes_never_become_markers(logged):
     dataset = prepare(read_cohort(upload(table)))
     assert len(dataset.genes) == 199
     assert "Set aside 1 control probe (AFFX)." in dataset.notes
+
+
+def test_a_matrix_given_as_the_sample_sheet_is_not_read_turned_round(logged):
+    matrix = upload(logged.T, index_label="gene")
+    assert read_cohort(matrix, samples=matrix).values.shape == logged.shape
+    with pytest.raises(InputError, match="as the sample sheet, but holds expression values"):
+        read_cohort(matrix, samples=upload(logged.T + 1, index_label="gene"))
+
+
+def test_a_word_file_is_called_a_word_file():
+    content = io.BytesIO()
+    docx.Document().save(content)
+    with pytest.raises(InputError, match=r"notes\.docx is a Word"):
+        read_cohort(Upload("notes.docx", content.getvalue()))

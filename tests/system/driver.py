@@ -77,7 +77,7 @@ class Planner:
     def settle(self):
         self.page.locator("[data-test-script-state=notRunning]").wait_for()
         self.page.locator("[data-stale=true]").first.wait_for(state="detached")
-        assert not self.page.get_by_test_id("stException").count()
+        assert not self.page.get_by_text("Something went wrong").count()
 
     def go(self, title):
         self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()

@@ -1,13 +1,17 @@
 """The figures of the quality check."""
 
 from collections.abc import Sequence
+from typing import Final
 
 import numpy as np
 import pandas as pd
 
 from panelplan.dataset import Dataset
 from panelplan.dataset.quality.report import QUANTILES, QualityReport
-from panelplan.report.charts.spec import GREY, RED, Axis, Boxes, Chart, Points, colour
+from panelplan.report.charts.spec import GREY, PALETTE, RED, Axis, Boxes, Chart, Points, colour
+
+_SYMBOLS: Final = ("circle", "square", "x", "star")
+MOST_COLOURED = len(PALETTE) * len(_SYMBOLS)  # levels of a column that look different
 
 
 def pca_chart(dataset: Dataset, report: QualityReport, by: pd.Series | None = None) -> Chart:
@@ -20,7 +24,10 @@ def pca_chart(dataset: Dataset, report: QualityReport, by: pd.Series | None = No
     layers = []
     for index, name in enumerate(order):
         rows = names == name
-        layers.append(Points(first[rows], second[rows], name, colour(index), list(samples[rows])))
+        symbol = _SYMBOLS[index // len(PALETTE) % len(_SYMBOLS)]
+        layers.append(
+            Points(first[rows], second[rows], name, colour(index), list(samples[rows]), symbol)
+        )
     if (odd := report.outliers).any():
         layers.append(
             Points(first[odd], second[odd], "Outlier", RED, list(samples[odd]), "circle-open", 18)
