@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from empd_core.checks import DesignError, check_data
+from empd_core.checks import DesignError
+from empd_core.endpoint import Endpoint, check_data
 from empd_core.folds import Repeat, draw_repeat, repeat_generator
 from empd_core.grids import panel_grid, require_patients
-from empd_core.metrics import measure
-from empd_core.ranking import Ranker, Statistic, standardise
+from empd_core.ranking import Statistic, standardise
 from empd_core.resampling import Progress
 from empd_core.svm import Svm
 
@@ -95,7 +95,7 @@ def _steadiest(X: np.ndarray, y: np.ndarray, count: int) -> np.ndarray:
 
 def simulate_assay(
     X: ArrayLike,
-    y: ArrayLike,
+    y: ArrayLike | Endpoint,
     *,
     panel_sizes: ArrayLike,
     phase1_sizes: ArrayLike = _PHASE1_SIZES,
@@ -115,14 +115,15 @@ def simulate_assay(
     Each sample gets an offset and each value noise, with those standard deviations in X's units.
     Markers and reference genes are both chosen on the Phase-1 draw, inside each fold.
     """
-    X, y = check_data(X, y)
+    X, endpoint = check_data(X, y)
+    y = endpoint.strata
     if reference_genes < 1:
         raise DesignError("An assay is simulated with one or more reference genes.")
     cohort = require_patients(y, groups, batches)
     n_folds = min(_MOST_FOLDS, cohort.default_folds())
     sizes = np.unique(np.minimum(phase1_sizes, cohort.largest_draw(n_folds)))
     lengths = np.unique(panel_grid(X.shape[1], panel_sizes))
-    ranker = Ranker(X, standardise(X), statistic, forced)
+    ranker = endpoint.ranker(X, standardise(X), statistic, forced)
     # Stability ignores the labels, so the search can be narrowed once for all draws.
     pool = _stable_genes(X, _POOL)
     repeats = repeats or int(np.clip(_SAMPLES_TESTED // len(y), 1, 20))
@@ -150,7 +151,7 @@ def simulate_assay(
             scores[:, row, :, index] += _fold_scores(ways, repeat.only(np.array([fold])), lengths)
         if progress:
             progress((index + 1) / repeats)
-    accuracy = measure(scores, cohort)[:2].mean(axis=(0, 4))
+    accuracy = endpoint.measure(scores, cohort)[:2].mean(axis=(0, 4))
     return SimulatedAssay(sizes, lengths, accuracy, reference_genes, offset, noise)
 
 

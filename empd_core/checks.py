@@ -10,24 +10,6 @@ class DesignError(ValueError):
     """Data or settings that cannot be evaluated. The message names the cause and the cure."""
 
 
-def check_data(X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    """Float values, and classes as 0 and 1 (the label that sorts last)."""
-    values, classes = np.asarray(X, dtype=float), check_codes(y, "label")
-    if values.ndim != 2 or len(values) != len(classes) or values.size == 0:
-        raise DesignError(
-            f"X must be samples x genes with one row for each of the {len(classes)} labels, "
-            f"but its shape is {values.shape}."
-        )
-    if not np.isfinite(values).all():
-        raise DesignError("X holds missing or infinite values. Impute or remove them first.")
-    if classes.max() != 1:
-        raise DesignError(
-            f"Exactly two classes are needed, but the labels hold {classes.max() + 1}. "
-            "Choose a case and a control class."
-        )
-    return values, classes
-
-
 def check_codes(values: ArrayLike, what: str, n_labels: int | None = None) -> np.ndarray:
     """Names of any kind as codes from 0, in sorted order."""
     array = np.asarray(values)

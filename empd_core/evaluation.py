@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from empd_core import ranking
-from empd_core.checks import check_choice, check_data, check_sizes
+from empd_core.checks import check_choice, check_sizes
+from empd_core.endpoint import Endpoint, check_data
 from empd_core.estimator import Estimator
 from empd_core.folds import PROTOCOLS, Protocol, draw_repeat, repeat_generator
 from empd_core.grids import panel_grid, phase1_grid, require_patients
-from empd_core.metrics import measure
 from empd_core.record import Record, digest_of, package_versions
 from empd_core.resampling import Progress, fold_work, run_repeats
 from empd_core.result import Tradeoff
@@ -24,7 +24,7 @@ _WORK_FOR_REPEATS = 5e11
 
 def tradeoff(
     X: ArrayLike,
-    y: ArrayLike,
+    y: ArrayLike | Endpoint,
     *,
     phase1_sizes: ArrayLike | None = None,
     panel_sizes: ArrayLike | None = None,
@@ -56,13 +56,14 @@ def tradeoff(
         takes `sample_weight`.
     progress : called with the share done; it cancels by raising
     """
-    X, y = check_data(X, y)
+    X, endpoint = check_data(X, y)
+    y = endpoint.strata
     check_choice("protocol", protocol, PROTOCOLS)
     patients = require_patients(y, groups, batches)
     digest = digest_of(X, y, patients.patient, *([patients.batch] * patients.share_batches))
     if protocol == "paper":
-        kept = patients.balanced_subset(np.random.default_rng(random_state))
-        X, patients = X[kept], patients.subset(kept)
+        balanced = patients.balanced_subset(np.random.default_rng(random_state))
+        X, endpoint, patients = X[balanced], endpoint.subset(balanced), patients.subset(balanced)
     phase1, n_folds = phase1_grid(patients, protocol, phase1_sizes, n_folds)
     panel = panel_grid(X.shape[1], panel_sizes, len(set(forced)))
     # The kernels need increasing sizes; the result keeps the order given.
@@ -74,7 +75,7 @@ def tradeoff(
     repeats = int(check_sizes(repeats, "repeats", 1, 100_000, "more would change nothing")[0])
 
     standardised = ranking.standardise(X)
-    ranker = ranking.Ranker(X, standardised, statistic, forced)
+    ranker = endpoint.ranker(X, standardised, statistic, forced)
     model: Svm | Estimator
     if classifier is None:
         model = Svm(standardised)
@@ -95,7 +96,7 @@ def tradeoff(
     for outcome in run_repeats(
         ranker, model, plans, repeats, lengths, n_jobs=n_jobs, progress=progress
     ):
-        measures = measure(outcome.scores, patients)[:, :, columns]
+        measures = endpoint.measure(outcome.scores, patients)[:, :, columns]
         designs.append(measures[:, rows])
         references.extend(measures[:2, len(sizes) :].mean(axis=0))
         panels.append(outcome.panels[rows])
@@ -105,13 +106,14 @@ def tradeoff(
         protocol=protocol,
         statistic=statistic,
         classifier="RBF SVM" if classifier is None else type(classifier).__name__,
-        patients=(int(patients.per_class[0]), int(patients.per_class[1])),
+        patients=tuple(patients.per_class.tolist()),
         n_genes=X.shape[1],
         n_folds=n_folds,
         repeats=repeats,
         seed=random_state,
         digest=digest,
         versions=package_versions(),
+        chance=endpoint.chance,
     )
     reference = np.mean(references, axis=0)
     return Tradeoff(

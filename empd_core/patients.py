@@ -81,28 +81,21 @@ class Patients:
             kept[rng.permutation(np.flatnonzero(members))[: self.per_class.min()], label] = True
         return kept[self.patient, self.y]
 
-    def shuffled(self, rng: np.random.Generator) -> "Patients":
-        return Patients(self.shuffled_labels(rng, 1)[0], self.patient, self.batch)
+    def exchanges(self, among: np.ndarray, rng: np.random.Generator, count: int) -> np.ndarray:
+        """(count, among): the patient whose outcome each of `among` takes in a permutation.
 
-    def shuffled_labels(self, rng: np.random.Generator, count: int) -> np.ndarray:
-        """(count, samples): two classes without meaning.
-
-        They are swapped within a patient who has both, and otherwise exchanged within a batch.
-        Small batches of one class exchange theirs as wholes, as patients in no batch do.
+        Outcomes are exchanged within a batch. Small batches of one class exchange theirs as
+        wholes, as patients in no batch do.
         """
-        swap = rng.random((count, len(self.in_class))) < 0.5
-        single = np.flatnonzero(~self.in_class.all(axis=1))
-        if len(single):
-            batch, is_case = self._batch[single], self.in_class[single, 1]
-            is_mixed = _totals(self.in_class[single], batch).min(axis=1)[batch] > 0
-            stays = is_mixed | self._in_stratum[single]
-            pool = np.where(stays, batch, -1)
-            mover = np.where(stays, len(self.block) + single, batch)
-            _, first, mover = np.unique(mover, return_index=True, return_inverse=True)
-            source = np.empty((count, len(first)), int)
-            source[:, pool[first].argsort()] = (pool[first] + rng.random(source.shape)).argsort()
-            swap[:, single] = is_case != is_case[first][source][:, mover]
-        return self.y ^ swap[:, self.patient]
+        batch = self._batch[among]
+        is_mixed = np.count_nonzero(_totals(self.in_class[among], batch), axis=1)[batch] > 1
+        stays = is_mixed | self._in_stratum[among]
+        pool = np.where(stays, batch, -1)
+        mover = np.where(stays, len(self.block) + among, batch)
+        _, first, mover = np.unique(mover, return_index=True, return_inverse=True)
+        source = np.empty((count, len(first)), int)
+        source[:, pool[first].argsort()] = (pool[first] + rng.random(source.shape)).argsort()
+        return among[first][source][:, mover]
 
     def split(self, order: np.ndarray, n_folds: int) -> tuple[np.ndarray, np.ndarray]:
         """Training and test masks (folds, samples), dealing the patients out in `order`.

@@ -8,9 +8,8 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from empd_core.checks import DesignError, check_choice, check_data
+from empd_core.checks import DesignError, check_choice
 from empd_core.kernels import kernel, redundancy, simd
 from empd_core.kernels.scoring import MOST_IN_A_BYTE, score_by_rank_sum, score_by_t
 from empd_core.kernels.selection import select_top
@@ -62,29 +61,6 @@ class Ranker:
         if self._nonredundant:
             redundancy.reorder(self._values, members, counts, first, panels, len(self._forced))
         return np.ascontiguousarray(panels[:, :, :top])
-
-
-def rank_genes(
-    X: ArrayLike,
-    y: ArrayLike,
-    *,
-    statistic: Statistic = "t",
-    top: int | None = None,
-    forced: Sequence[int] = (),
-) -> np.ndarray:
-    """Column indices of the `top` genes on all samples, best first.
-
-    `forced` genes lead. Ties in the rank sum go to the larger |t|, and exact ties to the earlier
-    column.
-    """
-    X, y = check_data(X, y)
-    top = X.shape[1] if top is None else top
-    if not 1 <= top <= X.shape[1]:
-        raise DesignError(f"A panel holds from 1 to {X.shape[1]} genes here, not {top}.")
-    members = np.stack([np.argsort(y != c, kind="stable") for c in (0, 1)])
-    ranker = Ranker(X, standardise(X), statistic, forced)
-    counts = np.bincount(y)[None, None]
-    return ranker.top_genes(members[None], counts, np.zeros(1, int), top)[0, 0].astype(int)
 
 
 def standardise(X: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 import numpy as np
 
+from empd_core.endpoint import Binary
 from empd_core.folds import Protocol
 from empd_core.ranking import Statistic
 
@@ -16,13 +17,14 @@ class Record:
     protocol: Protocol
     statistic: Statistic
     classifier: str
-    patients: tuple[int, int]  # evaluated: controls, cases
+    patients: tuple[int, ...]  # evaluated, in each stratum
     n_genes: int
     n_folds: int
     repeats: int
     seed: int
     digest: str  # SHA-256 of the values, classes, patients and batches
     versions: tuple[tuple[str, str], ...]
+    chance: float = Binary.chance
 
 
 def digest_of(*arrays: np.ndarray) -> str:

@@ -1,4 +1,4 @@
-"""Is there anything to find? Without signal, chance over chance is 100% relative accuracy."""
+"""The permutation test for signal. Without signal, any design has 100% relative accuracy."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -7,7 +7,8 @@ import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 
-from empd_core.checks import check_data, check_sizes
+from empd_core.checks import check_sizes
+from empd_core.endpoint import Endpoint, check_data
 from empd_core.grids import require_patients
 from empd_core.patients import Patients
 from empd_core.resampling import Progress
@@ -42,7 +43,7 @@ class SignalTest:
 
 def signal_test(
     X: ArrayLike,
-    y: ArrayLike,
+    y: ArrayLike | Endpoint,
     *,
     groups: ArrayLike | None = None,
     batches: ArrayLike | None = None,
@@ -59,7 +60,8 @@ def signal_test(
     groups, batches : (samples,); labels move between whole patients, and within batches
     permutations : by default 199, and up to 9,999 where the p-value is near 0.05
     """
-    X, y = check_data(X, y)
+    X, endpoint = check_data(X, y)
+    y = endpoint.strata
     stages = _STAGES
     if permutations is not None:
         check_sizes(permutations, "permutations", 19, 100_000, "more would change nothing")
@@ -70,7 +72,7 @@ def signal_test(
     strengths = [genes.strongest(y[None])]
     done, is_same = 0, np.ones(1, bool)
     for total, (clearly_low, clearly_high) in stages:
-        labels = patients.shuffled_labels(rng, total - done)
+        labels = endpoint.permutations(patients, rng, total - done)
         is_same = np.r_[is_same, np.ptp(labels ^ y, axis=1) == 0]
         work = (
             delayed(genes.strongest)(labels[i : i + chunk]) for i in range(0, len(labels), chunk)

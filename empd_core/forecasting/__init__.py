@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from empd_core.checks import check_data, check_sizes
+from empd_core.checks import check_sizes
+from empd_core.endpoint import Endpoint, check_data
 from empd_core.forecasting import fitted
 from empd_core.forecasting.pilot import read_pilot
 from empd_core.forecasting.result import Forecast, horizon_of
@@ -21,7 +22,7 @@ _MOST_PATIENTS = 100_000
 
 def forecast(
     X: ArrayLike,
-    y: ArrayLike,
+    y: ArrayLike | Endpoint,
     *,
     study_size: int,
     phase1_sizes: ArrayLike | None = None,
@@ -48,8 +49,8 @@ def forecast(
     signal : the pilot's `signal_test`, if that has been run
     progress : called with the share done; it cancels by raising
     """
-    X, y = check_data(X, y)
-    patients = require_patients(y, groups, batches)
+    X, endpoint = check_data(X, y)
+    patients = require_patients(endpoint.strata, groups, batches)
     size, genes = int(patients.per_class.min()), (len(set(forced)), X.shape[1])
     grid = _grid(size, genes, study_size, phase1_sizes, panel_sizes)
     pilot = read_pilot(

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from empd_core.endpoint import Binary
 from empd_core.result import Tradeoff
 
 _DAMPING = 0.15  # of a ratio of probits, which near chance would be noise
@@ -31,12 +32,13 @@ class Adjustment:
         free = np.searchsorted(standard.panel_sizes, own.panel_sizes - n_forced)
         ratio = (_late_probit(own) + _DAMPING) / (_late_probit(standard)[free] + _DAMPING)
         accuracy = own.accuracy[0].mean(axis=1)
-        steady = np.clip(accuracy, 0.5, 1 - 1 / sum(own.record.patients))
+        chance = own.record.chance
+        steady = np.clip(accuracy, chance, 1 - 1 / sum(own.record.patients))
         binomial = steady * (1 - steady) * np.sum(0.25 / np.array(own.record.patients))
         variance = _SHARED_TRAINING * binomial
         # A lead no larger than its standard error counts for nothing.
-        lead = np.maximum(accuracy - 0.5, 1e-9)
-        floor = 0.5 + np.maximum(lead - variance / lead, 0)
+        lead = np.maximum(accuracy - chance, 1e-9)
+        floor = chance + np.maximum(lead - variance / lead, 0)
         return cls(own.panel_sizes, n_forced, np.minimum(ratio, _MOST_GAIN), floor, variance**0.5)
 
     def apply(self, standard: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -46,7 +48,7 @@ class Adjustment:
         """
         if self.n_forced:
             with_free = standard[:, : len(self.panel_sizes) - 1]
-            standard = np.hstack([np.full((len(standard), 1), 0.5), with_free])
+            standard = np.hstack([np.full((len(standard), 1), Binary.chance), with_free])
         accuracy = ndtr(self.ratio * ndtri(np.clip(standard, 1e-9, 1 - 1e-9)))
         error = np.abs(accuracy - standard) / 2
         if not self.n_forced:
@@ -58,4 +60,4 @@ class Adjustment:
 def _late_probit(measured: Tradeoff) -> np.ndarray:
     """(panel,): with the largest Phase 1 that the pilot allows, and with all of it."""
     accuracy = (measured.accuracy[-1].mean(axis=1) + measured.reference) / 2
-    return ndtri(np.clip(accuracy, 0.5, 0.98))
+    return ndtri(np.clip(accuracy, measured.record.chance, 0.98))

@@ -7,6 +7,7 @@ these figures look further ahead than the pilot's own learning curve.
 
 import numpy as np
 
+from empd_core.endpoint import Binary
 from empd_core.patients import Patients
 
 RANKS = (1, 4, 20, 100)
@@ -25,11 +26,13 @@ class Markers:
         unit = np.sqrt(np.median(variances)) if variances.size else 1.0
         self._values = (centred / unit).astype(np.float32)
         self._squares = self._values**2
-        self._patients = patients
+        self._patients, self._endpoint = patients, Binary(patients.y)
 
     def top_effects(self, rng: np.random.Generator) -> np.ndarray:
         """(2, ranks): standardised differences of the best genes, with true and shuffled labels."""
-        shuffles = [self._patients.shuffled(rng).y for _ in range(_SHUFFLES)]
+        shuffles = [
+            self._endpoint.permutations(self._patients, rng, 1)[0] for _ in range(_SHUFFLES)
+        ]
         cases = np.array([self._patients.y, *shuffles]) == 1
         _, difference, variance = self._contrast(~cases, cases)
         effects = np.sort(np.abs(difference) / np.sqrt(variance))

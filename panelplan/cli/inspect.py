@@ -61,7 +61,7 @@ def inspect(
             raise
         _section("Not ready for analysis", [str(reason)])
         return
-    report = check_quality(cohort, dataset)
+    report = check_quality(dataset)
     _section("Classes", class_sizes(dataset))
     _section("Prepared", [f"Genes kept: {len(dataset.genes):,}", *dataset.notes])
     _section(

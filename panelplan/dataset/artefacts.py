@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from empd_core import DesignError, signal_test
 from panelplan.cohort import Cohort
 from panelplan.dataset.dependence import Dependence
 from panelplan.dataset.quality.confounding import STRONG, association
@@ -81,8 +82,6 @@ def technical_cause(
 
 def _p_value(X: np.ndarray, y: np.ndarray, groups: np.ndarray, batches: np.ndarray | None) -> float:
     """That no class differs from the rest. With too few patients to test, nothing is blamed."""
-    from empd_core import DesignError, signal_test  # most data needs no test, nor its imports
-
     if X.shape[1] == 0:
         return 1.0
     p_values = []

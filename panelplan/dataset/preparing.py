@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from empd_core.endpoint import Endpoint, categorical
 from panelplan.cohort import Cohort
 from panelplan.dataset.artefacts import (
     DECLARED_BIOLOGICAL,
@@ -19,7 +20,7 @@ from panelplan.dataset.dependence import find_dependence
 from panelplan.dataset.quality.confounding import confounding_cautions, require_unconfounded
 from panelplan.dataset.quality.leaks import columns_that_are_not_genes, preselection_cautions
 from panelplan.dataset.quality.technique import technical_differences
-from panelplan.dataset.record import Dataset, count_patients, digest_of
+from panelplan.dataset.record import Dataset, digest_of
 from panelplan.errors import InputError
 from panelplan.preprocessing import Recipe, failed_samples, fit_preprocessor
 from panelplan.wording import counted, listed
@@ -36,9 +37,11 @@ def prepare(
     chosen = resolve_classes(cohort, classes)
     names = tuple(chosen)
     class_of = {label: index for index, name in enumerate(names) for label in chosen[name]}
+    as_read = cohort
     cohort, notes = _usable_part(cohort, set(class_of))
     y = cohort.labels.map(class_of).to_numpy(dtype=np.int64)
-    _require_patients(names, count_patients(y, None, len(names)))
+    endpoint = categorical(y, names)
+    _require_patients(endpoint, None)
     if classes is None and len(names) == 2:
         notes.append(f"Took {names[0]} as the control and {names[1]} as the case; this is a guess.")
     if recipe and recipe.batch:
@@ -56,7 +59,7 @@ def prepare(
     fit = fit_preprocessor(cohort, removing(differences, cohort, recipe))
     dependence = find_dependence(cohort, fit.X, y, recipe)
     groups = dependence.groups
-    _require_patients(names, count_patients(y, groups, len(names)), dependence.notes)
+    _require_patients(endpoint, groups, dependence.notes)
     safeguards += dependence.notes
 
     if recipe.biological:
@@ -75,8 +78,8 @@ def prepare(
     identity = (y, names, groups, dependence.batches, samples, symbols, fit.preprocessor, cautions)
     return Dataset(
         X=fit.X,
-        y=y,
-        classes=names,
+        endpoint=endpoint,
+        cohort=as_read,
         groups=groups,
         samples=samples,
         genes=genes,
@@ -157,8 +160,9 @@ def _select(cohort: Cohort, samples: pd.Index, genes: pd.Index) -> Cohort:
 
 
 def _require_patients(
-    classes: tuple[str, ...], counts: tuple[int, ...], context: tuple[str, ...] = ()
+    endpoint: Endpoint, groups: np.ndarray | None, context: tuple[str, ...] = ()
 ) -> None:
+    classes, counts = endpoint.names, endpoint.sizes(groups)
     fewest = 3 if len(classes) == 2 else 2
     if min(counts) < fewest:
         small = listed(

@@ -14,7 +14,6 @@ from panelplan.classification.screening import fit_screen, narrow
 from panelplan.classification.screening.ranges import with_means, without_failures
 from panelplan.cohort import Cohort
 from panelplan.dataset import Classes, Dataset
-from panelplan.dataset.record import count_patients
 from panelplan.errors import refusing
 from panelplan.model import locking
 from panelplan.model.assay import Assay, match_assay, planned_classes, seen_in_phase1
@@ -129,7 +128,12 @@ def _cross_validate(
     scores, held_out = np.full((len(y), 2), np.nan), []
     for train, test in folds:
         rows, ids = np.r_[np.flatnonzero(in_phase1), new[train]], samples[new[test]]
-        training = replace(dataset, X=dataset.X[rows], y=y[rows], groups=patients[rows])
+        training = replace(
+            dataset,
+            X=dataset.X[rows],
+            endpoint=dataset.endpoint.subset(rows),
+            groups=patients[rows],
+        )
         model = _trained(training, preprocessor, method)
         part = replace(cohort, values=cohort.values.loc[ids], samples=cohort.samples.loc[ids])
         screened = model.screen.apply(preprocessor, part)
@@ -147,7 +151,7 @@ def _cross_validate(
 
 def _can_test(dataset: Dataset, rows: np.ndarray) -> bool:
     patients = locking.patient_codes(dataset)[rows]
-    return min(count_patients(dataset.y[rows], patients, 2)) >= FEWEST_NEW_PATIENTS
+    return min(dataset.endpoint.subset(rows).sizes(patients)) >= FEWEST_NEW_PATIENTS
 
 
 def _tested(

@@ -13,7 +13,7 @@ from panelplan.study import Study
 
 
 def compose(study: Study, cohort: Cohort) -> Document:
-    quality = check_quality(cohort, study.dataset)
+    quality = check_quality(study.dataset)
     blocks: list[Block] = [
         *overview(study, [w for w in quality.warnings if w != study.dataset.technical]),
         Heading("Sample-size justification", new_page=True),

@@ -4,7 +4,8 @@ from typing import get_args
 
 import numpy as np
 
-from panelplan.cohort import Scale
+from empd_core.endpoint import categorical
+from panelplan.cohort import Cohort, Scale
 from panelplan.dataset import Dataset
 from panelplan.preprocessing import NORMALISATIONS, TRANSFORMS, Preprocessor, Recipe
 from panelplan.preprocessing.envelope import Envelope
@@ -35,7 +36,7 @@ def store_dataset(dataset: Dataset) -> Document:
     }
 
 
-def restore_dataset(stored: Section) -> Dataset:
+def restore_dataset(stored: Section, cohort: Cohort) -> Dataset:
     genes, normalisers = stored.ids("genes", "genes"), stored.ids("normalisers", "normalisers")
     their_symbols = stored.values("normaliser_symbols", str, "normalisers")
     groups, batches = (
@@ -47,8 +48,11 @@ def restore_dataset(stored: Section) -> Dataset:
         genes=genes,
         symbols=stored.values("symbols", str, "genes") if stored.has("symbols") else None,
         X=stored.array("values", "samples", "genes"),
-        classes=stored.ids("classes", "classes"),
-        y=stored.positions("class_of_sample", "samples", among="classes"),
+        endpoint=categorical(
+            names=stored.ids("classes", "classes"),
+            y=stored.positions("class_of_sample", "samples", among="classes"),
+        ),
+        cohort=cohort,
         groups=groups,
         preprocessor=_restore_preprocessor(stored["preprocessing"], genes),
         notes=stored.values("notes", str),

@@ -88,7 +88,7 @@ def read_study(path: Path) -> SavedStudy | None:
 
 def _restore(stored: Section) -> SavedStudy:
     cohort = restore_cohort(stored["cohort"])
-    dataset = data.restore_dataset(stored["dataset"])
+    dataset = data.restore_dataset(stored["dataset"], cohort)
     _labels_by_class(cohort, dataset)
     method, goal = settings.restore_method(stored["method"]), settings.restore_goal(stored["goal"])
     measured = results.restore_measured(stored["measured"], dataset.digest, method)

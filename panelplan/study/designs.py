@@ -22,7 +22,7 @@ class Outlook:
     source: Tradeoff | Forecast
     goal: Goal
     has_signal: bool
-    uploaded: tuple[int, int]  # patients: controls, cases
+    uploaded: tuple[int, ...]  # patients: controls, cases
     assay: SimulatedAssay | None = None
 
     @property
@@ -30,7 +30,7 @@ class Outlook:
         return isinstance(self.source, Forecast)
 
     @property
-    def study_size(self) -> tuple[int, int]:
+    def study_size(self) -> tuple[int, ...]:
         """Patients in the whole study: controls, cases."""
         if isinstance(self.source, Forecast):
             return self.source.study_size, self.source.study_size

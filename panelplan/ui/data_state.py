@@ -170,7 +170,7 @@ class Setup:
                 dataset = prepare(cohort, classes=classes, recipe=self.recipe)
         except InputError as error:
             return error.with_traceback(None)
-        return Ready(cohort, dataset, check_quality(cohort, dataset))
+        return Ready(cohort, dataset, check_quality(dataset))
 
 
 @dataclass

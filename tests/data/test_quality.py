@@ -13,7 +13,7 @@ NOISE = np.random.default_rng(5).normal(size=24)
 
 
 def report_on(cohort):
-    return check_quality(cohort, prepare(cohort))
+    return check_quality(prepare(cohort))
 
 
 @pytest.mark.parametrize("scale", ["log", "linear", "counts", "ct"])
@@ -23,7 +23,7 @@ def test_clean_data_raises_no_alarm(scale, n_samples, n_genes):
         cohort = measured(scale, n_samples, n_genes, seed)
         dataset = prepare(cohort)
         assert dataset.groups is None
-        assert dataset.safeguards + check_quality(cohort, dataset).warnings == ()
+        assert dataset.safeguards + check_quality(dataset).warnings == ()
 
 
 def test_pca_equals_scikit_learn():
@@ -160,7 +160,7 @@ def test_public_cohorts_raise_only_their_true_alarms(public_data, name, safeguar
         folder / "expression.csv.gz", samples=folder / "samples.csv", label="class"
     )
     dataset = prepare(cohort)
-    warnings = check_quality(cohort, dataset).warnings
+    warnings = check_quality(dataset).warnings
     assert (len(dataset.safeguards), len(warnings)) == (bool(safeguard), bool(warning))
     assert all(safeguard in text for text in dataset.safeguards)
     assert all(warning in text for text in warnings)

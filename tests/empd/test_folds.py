@@ -3,7 +3,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from empd_core import DesignError, study_folds
+from empd_core import Binary, DesignError, study_folds
 from empd_core.folds import draw_repeat
 from empd_core.patients import Patients
 
@@ -70,7 +70,9 @@ def test_a_study_repeat_has_one_draw_with_the_held_out_replaced():
 
 @given(cohorts())
 def test_shuffling_moves_whole_patients(patients):
-    shuffled = patients.shuffled(np.random.default_rng(0))
+    shuffled = Patients(
+        Binary(patients.y).permutations(patients, np.random.default_rng(0), 1)[0], patients.patient
+    )
     assert (shuffled.per_class == patients.per_class).all()
     assert (np.sort(shuffled.samples_in) == np.sort(patients.samples_in)).all()
 
@@ -101,7 +103,7 @@ def test_small_batches_stay_whole_and_large_ones_balanced(seed):
     assert np.ptp([np.bincount(y[t & (batch == 99)], minlength=2) for t in train], 0).max() == 0
 
     mixed = [b for b in set(batch) if len(set(y[batch == b])) == 2]
-    for labels in patients.shuffled_labels(rng, 5):
+    for labels in Binary(y).permutations(patients, rng, 5):
         assert (labels != y).any()
         assert all(labels[batch == b].sum() == y[batch == b].sum() for b in mixed)
         assert all(len(set(labels[batch == b])) == 1 for b in set(batch) - set(mixed))

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import eigh
 
-from panelplan.cohort import Cohort
 from panelplan.dataset import Dataset
 from panelplan.dataset.quality.confounding import STRONG, association, batch_columns
 from panelplan.dataset.quality.leaks import sheet_columns_that_tell_the_class
@@ -38,9 +37,9 @@ class QualityReport:
     passed: tuple[str, ...]
 
 
-def check_quality(cohort: Cohort, dataset: Dataset) -> QualityReport:
-    samples = pd.Index(dataset.samples)
-    values, sheet = cohort.values.loc[samples], cohort.samples.loc[samples]
+def check_quality(dataset: Dataset) -> QualityReport:
+    cohort, samples = dataset.cohort, pd.Index(dataset.samples)
+    values, sheet = cohort.values.loc[samples], dataset.sheet
     components, explained = principal_components(dataset.X)
     outliers = find_outliers(dataset.X)
 
