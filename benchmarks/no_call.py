@@ -115,8 +115,8 @@ def trials(cohort: Cohort, kind: str, n_classes: int, size: int) -> Iterator[dic
     training, new = split(cohort, 2, size)
     dataset = prepare(training)
     for number, (classifier, genes) in enumerate(PLANS):
-        method = Method(phase1_sizes=(4,), panel_sizes=(genes,), repeats=1, classifier=classifier)
-        study = plan_study(dataset, method, design=Design(4, genes))
+        method = Method(phase1_sizes=(2,), panel_sizes=(genes,), repeats=1, classifier=classifier)
+        study = plan_study(dataset, method, design=Design(2, genes))
         if not study.outlook.has_signal:
             break
         yield from files(f"plan, {classifier}", lock_study(study), new)

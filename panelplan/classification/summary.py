@@ -13,6 +13,7 @@ from panelplan.classification.settings import SELECTIONS
 from panelplan.wording import counted, listed
 
 LEAST_TRUST = 0.5
+_MOST_REASONS = 3
 TECHNICAL = "There is no locked model, because the difference between the classes may be technical."
 # Every file that `panelplan classify` can write.
 FILES = (
@@ -93,12 +94,15 @@ def new_sample_cautions(result: Classification, calls: Calls) -> list[str]:
 
 
 def no_call_cautions(calls: pd.DataFrame) -> list[str]:
-    unjudged = calls["sample"][calls["reason"] != ""]
+    """The commonest reasons in full, since a table on the screen cuts them short."""
+    unjudged = calls[calls["reason"] != ""]
     if unjudged.empty:
         return []
+    reasons = unjudged["reason"].value_counts().index[:_MOST_REASONS]
+    told = (f"{listed(unjudged['sample'][unjudged['reason'] == why], 5)}: {why}" for why in reasons)
     return [
-        f"No call was made for {len(unjudged):,} of {counted(len(calls), 'sample')}: "
-        f"{listed(unjudged)}. The table gives each one's reason. Check how the file was exported, "
+        f"No call was made for {len(unjudged):,} of {counted(len(calls), 'sample')}. "
+        f"{' '.join(told)} The table gives each sample's reason. Check how the file was exported, "
         "or measure those samples again."
     ]
 

@@ -10,7 +10,7 @@ from ebc_core.calibration import Calibration
 from ebc_core.model import Model
 from panelplan.cohort import Cohort
 from panelplan.errors import InputError
-from panelplan.model.scorers import Scorer, Svm, class_scores
+from panelplan.model.scorers import Scorer, Svm, class_centres, class_scores
 from panelplan.model.sealing import seal, unseal
 from panelplan.preprocessing import Preprocessor, Recipe
 from panelplan.preprocessing.envelope import Envelope
@@ -133,17 +133,17 @@ def _from_fields(fields: dict[str, Any]) -> LockedModel:
         priors=np.array(fields["priors"]),
         calibration=Calibration(**fields["calibration"]),
         scorer=scorer,
-        screen=_screen(fields, preprocessor),
+        screen=_screen(fields, preprocessor, scorer),
         preprocessor=preprocessor,
     )
 
 
-def _screen(fields: dict[str, Any], preprocessor: Preprocessor) -> Screen:
+def _screen(fields: dict[str, Any], preprocessor: Preprocessor, scorer: Scorer) -> Screen:
     is_first_version = fields["format_version"] == 1
     stored = fields if is_first_version else _with_arrays(fields["screen"])
     level = stored["level"] and Level(**_with_arrays(stored["level"]))
     if is_first_version:
-        return screen_from_envelope(preprocessor, level)
+        return screen_from_envelope(preprocessor, level, class_centres(scorer))
     return Screen(
         ranges=Ranges(**_with_arrays(stored["ranges"])),
         factors=FactorModel(**_with_arrays(stored["factors"])),

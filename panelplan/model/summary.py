@@ -39,7 +39,7 @@ def call_cautions(calls: pd.DataFrame) -> list[str]:
     if len(gapped):
         cautions.append(
             f"Some of the model's genes failed or have no value in {listed(gapped)}. The training "
-            "mean took their place, and no other plausible value would change those calls."
+            "mean took their place, and no other plausible value clearly changes those calls."
         )
     return cautions
 

@@ -67,10 +67,11 @@ def fit_screen(dataset: Dataset, model: Preprocessor, choose: Choose | None = No
     return _fit(X, y, patients, n_panel, model, float(np.mean(distances)))
 
 
-def screen_from_envelope(model: Preprocessor, level: Level | None) -> Screen:
+def screen_from_envelope(model: Preprocessor, level: Level | None, centres: np.ndarray) -> Screen:
     """For a model that knows only each gene's mean, spread and range, as those of version 1 do.
 
-    The limits come from simulated samples, which are given a wider scatter than real ones have.
+    `centres` are the classes' means of its own genes. The limits come from simulated samples,
+    which are given a wider scatter than real ones have.
     """
     envelope, n_genes = model.envelope, len(model.genes)
     random = np.random.RandomState(0)
@@ -80,20 +81,29 @@ def screen_from_envelope(model: Preprocessor, level: Level | None) -> Screen:
     if level:
         noise += random.normal(0, envelope.largest_shift / 2, (len(noise), 1))
     X, rows = envelope.mean + envelope.sd * noise, np.arange(len(noise))
-    screen = _fit(X, 0 * rows, rows, n_genes, model, None)
-
+    own = slice(n_genes)
     mean, sd, low, high = (
-        a[:n_genes] for a in (envelope.mean, envelope.sd, envelope.low, envelope.high)
+        envelope.mean[own],
+        envelope.sd[own],
+        envelope.low[own],
+        envelope.high[own],
     )
+    y, within = rows % len(centres), np.sqrt(np.maximum(sd**2 - centres.var(axis=0), sd**2 / 2))
+    X[:, own] = centres[y] + within * noise[:, own]
+    screen = _fit(X, y, rows, n_genes, model, None)
+
     # An end that lies this far out was a failure in one training sample, or in a few.
     ends = np.maximum(low, mean - 3 * sd), np.minimum(high, mean + 3 * sd)
     margin = MARGIN * np.maximum(sd, np.median(sd))
     ranges = Ranges(mean, *ends, margin, screen.ranges.undetected)
     if level:  # whose limit was set for one false alarm in 100,000
-        level = replace(level, limit=level.limit * _t(n, _SELDOM) / _t(n, 5e-6))
+        limit = level.limit * _t(n, _RARELY) / _t(n, 5e-6) * np.exp(_OPTIMISM / n / 2)
+        level = replace(level, limit=max(float(limit), _harmless(sd)))
     has_profile = envelope.mean.std() > np.median(envelope.sd)
     patterns = background.fit_patterns(envelope.mean[None])
-    limits = replace(screen.limits, overexpression=None, pattern_fit=None)
+    # Without the correlations within a class, the odds of shuffling must be plain to count.
+    shuffling = max(screen.limits.shuffling, 0) + 1
+    limits = replace(screen.limits, shuffling=shuffling, overexpression=None, pattern_fit=None)
     if screen.patterns is not None and has_profile:
         limits = replace(limits, pattern_fit=background.chance_fit(patterns, _RARELY))
     return Screen(ranges, screen.factors, level, patterns, limits)
@@ -124,7 +134,7 @@ def _fit(
     factors = FactorModel.of(panel[:, :MOST_GENES], y)
     level = patterns = None
     if steps.recipe.normalisation == "none":
-        weights, harmless = factors.level_weights(), float(np.median(factors.sd)) / 3
+        weights, harmless = factors.level_weights(), _harmless(factors.sd)
         variance = max(np.nanmean(levels**2), (weights * factors.sd) ** 2 @ factors.noise)
         reach = max(_t(n, _SELDOM) * np.sqrt(variance * np.exp(optimism)), harmless)
         centres = _class_levels(panel[:, :MOST_GENES], y, weights).values()
@@ -154,6 +164,11 @@ def _held_out(
         level = np.where(np.isnan(x), ranges.mean, x) @ weights - centres.get(y[row], np.nan)
         figures.append((factors.distance(x), factors.odds_of_shuffling(x), level))
     return np.array(figures)
+
+
+def _harmless(sd: np.ndarray) -> float:
+    """A shift too small to refuse, however steady the level was in training."""
+    return float(np.median(sd)) / 3
 
 
 def _class_levels(X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> dict[int, float]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 _FEWEST_SHIFTED, _SHARE_SHIFTED = 3, 0.1
+_LEAST_SHIFT = 0.7  # standard deviations of a gene; a small pilot may misplace the level by less
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +23,7 @@ class Level:
         return X[:, : len(self.weights)] @ self.weights - self.centre
 
 
-def is_file_shifted(shifts: np.ndarray, limit: float) -> bool:
+def is_file_shifted(shifts: np.ndarray, limit: float, gene_sd: float) -> bool:
     """Whether many samples are past one limit, and one shift back would bring the file within both.
 
     Where the markers all rise together, a shifted control has the very values of a case. Only
@@ -32,4 +33,4 @@ def is_file_shifted(shifts: np.ndarray, limit: float) -> bool:
     if beyond < max(_FEWEST_SHIFTED, _SHARE_SHIFTED * len(shifts)):
         return False
     low, high = np.quantile(shifts, [0.03, 0.97])
-    return bool(high - low < 2 * limit)
+    return bool(high - low < 2 * limit and abs(high + low) / 2 > _LEAST_SHIFT * gene_sd)

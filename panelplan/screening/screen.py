@@ -108,7 +108,7 @@ class Screen:
         if self.level:
             is_alone = (~np.isnan(values[:, panel.shape[1] :])).sum(axis=1) < FEWEST_FOR_A_SHIFT
             shifts = self._level_shifts(panel[is_alone & np.isin(reasons, ("", SHIFTED))])
-            if is_file_shifted(shifts, self.level.limit):
+            if is_file_shifted(shifts, self.level.limit, float(np.median(self.factors.sd))):
                 reasons[is_alone & (reasons == "")] = FILE_SHIFTED
         markers = slice(None), slice(n_genes)
         return Screened(
@@ -118,18 +118,15 @@ class Screen:
     def _objection(self, x: np.ndarray, neighbours: np.ndarray, envelope: Envelope) -> str:
         """The most telling reason comes first."""
         limits, factors = self.limits, self.factors
-        panel, others = x[: len(factors.mean)], ~np.isnan(x[len(self.ranges.mean) :])
-        is_wide = others.sum() >= len(others) / 2
+        panel, is_wide = x[: len(factors.mean)], self._is_wide(x)
         shift = self._shift(x, envelope)
         if shift and factors.distance(panel - shift) <= limits.distance:
             return SHIFTED
+        if self._has_slipped(x, neighbours):
+            return SLIPPED
         if self.patterns is not None and limits.pattern_fit is not None and is_wide:
-            if background.has_slipped(self.patterns, x, neighbours):
-                return SLIPPED
             if background.pattern_fit(self.patterns, x) < limits.pattern_fit:
                 return SHUFFLED
-        elif max(factors.odds_of(v[: len(panel)], panel) for v in neighbours) > _SLIP_ODDS:
-            return SLIPPED
         elif factors.odds_of_shuffling(panel) > limits.shuffling:
             return SHUFFLED
         if limits.overexpression is not None and is_wide:
@@ -138,11 +135,20 @@ class Screen:
                 return OTHER_TISSUE
         return DISTANT if shift or factors.distance(panel) > limits.distance else ""
 
+    def _is_wide(self, x: np.ndarray) -> bool:
+        """Whether the sample has most of the genes outside the panel."""
+        others = np.isnan(x[len(self.ranges.mean) :])
+        return bool(others.sum() <= len(others) / 2)
+
+    def _has_slipped(self, x: np.ndarray, neighbours: np.ndarray) -> bool:
+        if self.patterns is not None and self.limits.pattern_fit is not None and self._is_wide(x):
+            return background.has_slipped(self.patterns, x, neighbours)
+        panel, *moved = (values[: len(self.factors.mean)] for values in (x, *neighbours))
+        return max(self.factors.odds_of(other, panel) for other in moved) > _SLIP_ODDS
+
     def _fits_if_moved(self, x: np.ndarray, neighbours: np.ndarray) -> bool:
-        own, *others = (
-            self.factors.distance(v[: len(self.factors.mean)]) for v in (x, *neighbours)
-        )
-        return min(others) <= self.limits.distance < own
+        nearest = min(map(self.factors.distance, neighbours[:, : len(self.factors.mean)]))
+        return nearest <= self.limits.distance and self._has_slipped(x, neighbours)
 
     def _shift(self, x: np.ndarray, envelope: Envelope) -> float:
         """By how much the sample is shifted as a whole, or 0 if it is within the limit."""

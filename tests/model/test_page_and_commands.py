@@ -104,7 +104,7 @@ def test_predict_gives_a_slipped_sample_no_call_and_calls_the_rest(run, study, t
     assert (status, calls.call.tolist()) == (0, ["no call", *labels[1:]])
     assert calls.p_tumour.isna().tolist() == [True, False, False, False]
     assert "slipped by a row" in calls.reason[0] and calls.reason[0] in printed
-    assert "No call was made for 1 of 4 samples: A000" in warnings
+    assert "No call was made for 1 of 4 samples. A000: The gene IDs" in warnings
 
 
 def test_classify_gives_no_model_without_evidence_and_removes_an_earlier_one(run, tmp_path):
