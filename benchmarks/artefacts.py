@@ -18,17 +18,18 @@ from panelplan.preprocessing import Recipe
 from panelplan.settings import Method
 from panelplan.study import plan_study
 
-SAMPLES, GENES = 40, 4000
-METHOD = Method(panel_sizes=(5, 20, 100), repeats=5)
+SAMPLES, GENES = 40, 2000
+METHOD = Method(panel_sizes=(5, 20, 100), repeats=2)
 Rng = np.random.Generator
 Study = tuple[Cohort, Recipe]
 
 
 @cache
 def real_values(scale: str) -> np.ndarray:
-    """Of one class: the example's controls, or the women of Pickrell et al."""
+    """Some genes of one class: the example's controls, or the women of Pickrell et al."""
     cohort = load_cohort("pickrell") if scale == "counts" else load_example()
-    return cohort.values[cohort.labels.isin(["NEG", "female"])].to_numpy()
+    values = cohort.values[cohort.labels.isin(["NEG", "female"])].to_numpy()
+    return values[:, :: 3 if scale == "log" else 5]
 
 
 def values_of(source: str, rng: Rng, scale: str = "log") -> np.ndarray:
@@ -108,8 +109,8 @@ ROWS: dict[str, Callable[[str, Rng], Study]] = {
     "Depth, x 2.5": partial(technical, shallower, scale="counts"),
     **{
         f"Batches of {size}{', adjusted' * adjusted}": partial(in_batches, size, adjusted)
-        for adjusted in (True, False)
-        for size in (2, 4, 6, 12, 20)
+        for adjusted, sizes in ((True, (2, 4, 6, 12)), (False, (2, 12)))
+        for size in sizes
     },
     **{
         f"Repeats, {times} a patient, {'odd' if column else 'no'} column": partial(
