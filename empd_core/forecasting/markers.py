@@ -13,8 +13,6 @@ RANKS = (1, 4, 20, 100)
 _SHUFFLES = 40
 _SPLITS = 3
 _MOST_FOLDS = 12
-_BEST_GENES, _SOME_GENES = 20, 200
-_USUAL_SQUARE = 0.06  # of a correlation between two genes, for a pilot that has only one
 _TINY = 1e-12
 
 
@@ -35,24 +33,6 @@ class Markers:
         effects = np.sort(np.abs(difference) / np.sqrt(variance))
         effects = effects[:, -np.minimum(RANKS, (effects.shape[1] + 1) // 2)]
         return np.stack([effects[0], np.median(effects[1:], axis=0)])
-
-    def correlation(self) -> np.ndarray:
-        """(2,): within the classes and beyond chance, among the best genes and among all.
-
-        Markers that move together add little to each other, so their accuracy levels off early.
-        """
-        case = self._patients.y == 1
-        _, difference, variance = self._contrast(~case[None], case[None])
-        order = np.argsort(-(difference**2 / variance)[0], kind="stable")
-        order = order[self._squares.any(axis=0)[order]]
-        found = []
-        for genes in (order[:_BEST_GENES], order[:: len(order) // _SOME_GENES + 1]):
-            residuals = self._values[:, genes] - np.outer(case, difference[0, genes])
-            residuals -= residuals.mean(axis=0)
-            residuals /= np.linalg.norm(residuals, axis=0) + _TINY
-            squares = (residuals.T @ residuals)[np.triu_indices(len(genes), 1)] ** 2
-            found.append(squares.mean() - 1 / (len(case) - 2) if squares.size else _USUAL_SQUARE)
-        return np.sqrt(np.maximum(found, 0))
 
     def separation(self, panel_sizes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """(panel,): standard deviations between the classes' held-out linear scores."""

@@ -32,7 +32,6 @@ class Pilot:
     auc: np.ndarray  # (phase1, panel): the mean over repeats
     separation: np.ndarray  # see Markers
     top_effects: np.ndarray
-    correlation: np.ndarray
     signal: SignalTest
     record: Record  # as all of the above, of the SVM on the genes that are not forced
     adjustment: Adjustment | None = None
@@ -108,7 +107,6 @@ def read_pilot(
         measured.auc.mean(axis=2),
         markers.separation(measured.panel_sizes, rng),
         markers.top_effects(rng),
-        markers.correlation(),
         signal or signal_test(X, **samples),
         measured.record,
         adjustment,
