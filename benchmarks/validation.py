@@ -57,19 +57,30 @@ def agreement() -> None:
 def null(pilots: int = 300) -> None:
     """Pilots drawn from the example, with labels that mean nothing."""
     X, rng = load_dataset(*EXAMPLE).X, np.random.default_rng(0)
-    print("| Patients | Mean accuracy | Range over designs | Reference | Signal test fires |")
+    print("| Patients | Mean accuracy | Range over designs | Reference |")
     for sizes in ((8, 8), (12, 12), (20, 20), (8, 24)):
-        y, results, fired = np.repeat([0, 1], sizes), [], []
+        y, results = np.repeat([0, 1], sizes), []
         for seed in range(pilots):
             pilot = X[rng.choice(len(X), len(y), replace=False)]
             results.append(tradeoff(pilot, y, repeats=2, random_state=seed))
-            fired.append(signal_test(pilot, y, random_state=seed).found)
         means = np.mean([result.accuracy for result in results], axis=(0, 3))
         reference = np.mean([result.reference for result in results])
         print(
             f"| {sizes[0]} + {sizes[1]} | {means.mean():.3f} | {means.min():.3f} to "
-            f"{means.max():.3f} | {reference:.3f} | {np.mean(fired):.1%} |"
+            f"{means.max():.3f} | {reference:.3f} |"
         )
+
+
+def borderline() -> None:
+    """The first five pilots of 12 + 12 from the example with p near 0.05, under six seeds."""
+    data, rng, found = load_dataset(*EXAMPLE), np.random.default_rng(0), 0
+    while found < 5:
+        rows = np.ravel([rng.permutation(np.flatnonzero(data.y == c))[:12] for c in (0, 1)])
+        X, y = data.X[rows], data.y[rows]
+        if 0.02 < signal_test(X, y, permutations=499).p_value < 0.11:
+            p_values = [signal_test(X, y, random_state=seed).p_value for seed in range(6)]
+            print(f"p from {min(p_values):.3f} to {max(p_values):.3f}")
+            found += 1
 
 
 def prostate() -> None:
@@ -146,7 +157,7 @@ def k_fold() -> None:
         )
 
 
-CHECKS = (agreement, null, prostate, seeds, selection, reference_genes, k_fold)
+CHECKS = (agreement, null, borderline, prostate, seeds, selection, reference_genes, k_fold)
 
 if __name__ == "__main__":
     for check in CHECKS:
