@@ -1,4 +1,4 @@
-"""Any scikit-learn classifier in Phase 2: the same folds and panels, one fit at a time."""
+"""Any scikit-learn classifier on the panel: the same folds and panels, one fit at a time."""
 
 from typing import Any
 
@@ -8,10 +8,12 @@ from empd_core.folds import Repeat
 
 
 class Estimator:
+    is_compiled = False
+
     def __init__(self, classifier: Any, X: np.ndarray, seed: int) -> None:
         from sklearn.base import clone
 
-        self._X = X
+        self.name, self._X = type(classifier).__name__, X
         self._classifier = clone(classifier)
         settings = classifier.get_params()
         unseeded = [k for k, value in settings.items() if k.endswith("random_state") and not value]

@@ -13,7 +13,7 @@ from empd_core.estimator import Estimator
 from empd_core.folds import PROTOCOLS, Protocol, draw_repeat, repeat_generator
 from empd_core.grids import panel_grid, phase1_grid, require_patients
 from empd_core.record import Record, digest_of, package_versions
-from empd_core.resampling import Progress, fold_work, run_repeats
+from empd_core.resampling import FoldScorer, Progress, fold_work, run_repeats
 from empd_core.result import Tradeoff
 from empd_core.svm import Svm
 
@@ -43,18 +43,32 @@ def tradeoff(
 ) -> Tradeoff:
     """Cross-validate every design: genes chosen on a few patients, a classifier trained on all.
 
-    X : (samples, genes), on a log-like scale
-    y : (samples,), two classes; the label that sorts last is the case
-    phase1_sizes, panel_sizes : patients per class, and genes; by default from the data's size
-    repeats : Phase-1 draws; by default from the protocol and the data's size
-    groups : (samples,), the patient of each sample
-    batches : (samples,), the batch of each sample; a small one is held out whole
-    forced : columns that every panel holds
-    n_folds : by default from the protocol and the data's size
-    classifier : a scikit-learn classifier in place of the SVM. It gets standardised genes
-        unless `standardise` is false, and class weights if it, or a pipeline's last step,
-        takes `sample_weight`.
-    progress : called with the share done; it cancels by raising
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_genes)
+        Expression on a log-like scale.
+    y : array-like of shape (n_samples,) or Endpoint
+        Two classes; the label that sorts last is the case.
+    phase1_sizes, panel_sizes : array-like of int, optional
+        Patients per class in discovery, and genes; by default from the data's size.
+    repeats, n_folds : int, optional
+        Draws of the discovery patients, and folds; by default from the protocol and the data.
+    statistic : {"t", "wilcoxon", "nonredundant"}
+    protocol : {"study", "paper"}
+    groups, batches : array-like of shape (n_samples,), optional
+        The patient and the batch of each sample. A patient or small batch is held out whole.
+    forced : sequence of int
+        Columns that every panel holds.
+    classifier : scikit-learn classifier, optional
+        In place of the SVM. It gets standardised genes unless `standardise` is false, and class
+        weights if it, or a pipeline's last step, takes `sample_weight`.
+    progress : callable, optional
+        Called with the share done; it cancels by raising.
+
+    Returns
+    -------
+    Tradeoff
+        Its measures have the shape (n_phase1_sizes, n_panel_sizes, repeats).
     """
     X, endpoint = check_data(X, y)
     y = endpoint.strata
@@ -69,18 +83,17 @@ def tradeoff(
     # The kernels need increasing sizes; the result keeps the order given.
     sizes, rows = np.unique(phase1, return_inverse=True)
     lengths, columns = np.unique(panel, return_inverse=True)
-    if repeats is None:
-        work = n_folds * fold_work(len(X), X.shape[1], len(sizes), lengths)
-        repeats = _default_repeats(protocol, classifier, work)
-    repeats = int(check_sizes(repeats, "repeats", 1, 100_000, "more would change nothing")[0])
-
     standardised = ranking.standardise(X)
     ranker = endpoint.ranker(X, standardised, statistic, forced)
-    model: Svm | Estimator
+    model: FoldScorer
     if classifier is None:
         model = Svm(standardised)
     else:
         model = Estimator(classifier, standardised if standardise else X, random_state)
+    if repeats is None:
+        work = n_folds * fold_work(len(X), X.shape[1], len(sizes), lengths)
+        repeats = _default_repeats(protocol, model, work)
+    repeats = int(check_sizes(repeats, "repeats", 1, 100_000, "more would change nothing")[0])
     plans = (
         draw_repeat(
             patients,
@@ -105,7 +118,7 @@ def tradeoff(
     record = Record(
         protocol=protocol,
         statistic=statistic,
-        classifier="RBF SVM" if classifier is None else type(classifier).__name__,
+        classifier=model.name,
         patients=tuple(patients.per_class.tolist()),
         n_genes=X.shape[1],
         n_folds=n_folds,
@@ -121,8 +134,8 @@ def tradeoff(
     )
 
 
-def _default_repeats(protocol: Protocol, classifier: Any, work_per_repeat: float) -> int:
-    if classifier is not None:
+def _default_repeats(protocol: Protocol, model: FoldScorer, work_per_repeat: float) -> int:
+    if not model.is_compiled:
         return _ESTIMATOR_REPEATS
     if protocol == "paper":
         return _PAPER_REPEATS

@@ -43,7 +43,15 @@ def study_folds(
     n_folds: int | None = None,
     random_state: int = 0,
 ) -> list[tuple[np.ndarray, np.ndarray]]:
-    """The `study` protocol's (training, test) indices, for any number of classes."""
+    """The `study` protocol's (training, test) indices, for any number of classes.
+
+    Parameters
+    ----------
+    y, groups, batches : array-like of shape (n_samples,)
+        Each sample's class, patient and batch. No fold splits a patient or a small batch.
+    n_folds : int, optional
+        By default, as many as hold out one patient of each class, up to 60.
+    """
     patients = Patients.of(y, groups, batches)
     if len(patients.per_class) < 2 or patients.per_class.min() < 2:
         raise DesignError(

@@ -64,11 +64,11 @@ class Patients:
 
     def largest_draw(self, n_folds: int) -> int:
         """The patients of the smaller class that every training set of `study` keeps."""
-        kept = self.per_class.copy()
+        left = self.per_class.copy()
         for cell, sizes in enumerate(self._block_sizes.T):
             blocks_a_fold = -(np.count_nonzero(sizes) // -n_folds)
-            kept[self.y[self._cell == cell][0]] -= np.sort(sizes)[-blocks_a_fold:].sum()
-        return int(kept.min())
+            left[self.y[self._cell == cell][0]] -= np.sort(sizes)[-blocks_a_fold:].sum()
+        return int(left.min())
 
     def sample_shares(self) -> np.ndarray:
         """Each sample's share of its class, so that every patient counts once."""
@@ -76,10 +76,10 @@ class Patients:
 
     def balanced_subset(self, rng: np.random.Generator) -> np.ndarray:
         """Which samples stay when patients are omitted from the larger class at random."""
-        kept = np.zeros_like(self.in_class)
+        stays = np.zeros_like(self.in_class)
         for label, members in enumerate(self.in_class.T):
-            kept[rng.permutation(np.flatnonzero(members))[: self.per_class.min()], label] = True
-        return kept[self.patient, self.y]
+            stays[rng.permutation(np.flatnonzero(members))[: self.per_class.min()], label] = True
+        return stays[self.patient, self.y]
 
     def exchanges(self, among: np.ndarray, rng: np.random.Generator, count: int) -> np.ndarray:
         """(count, among): the patient whose outcome each of `among` takes in a permutation.

@@ -4,15 +4,14 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Protocol
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
 
-from empd_core.estimator import Estimator
 from empd_core.folds import Repeat
 from empd_core.ranking import Ranker
-from empd_core.svm import Svm
 
 Progress = Callable[[float], None]
 
@@ -20,6 +19,18 @@ Progress = Callable[[float], None]
 _UNIT_OF_WORK = 5e9
 _ESTIMATOR_FITS_PER_UNIT = 100
 _BATCHES_PER_REMOTE_WORKER = 4
+
+
+class FoldScorer(Protocol):
+    """A classifier as the engine runs it, holding the samples' values."""
+
+    name: str
+    is_compiled: bool  # it fits many panels in one call, and releases the GIL
+
+    def held_out_scores(
+        self, repeat: Repeat, panels: np.ndarray, panel_sizes: np.ndarray
+    ) -> np.ndarray:
+        """Of shape (sizes, panel sizes, samples), positive for a sample called a case."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +53,7 @@ def fold_work(n_samples: int, n_genes: int, n_sizes: int, panel_sizes: np.ndarra
 
 def run_repeats(
     ranker: Ranker,
-    classifier: Svm | Estimator,
+    classifier: FoldScorer,
     repeats: Iterable[Repeat],
     n_repeats: int,
     panel_sizes: np.ndarray,
@@ -65,7 +76,7 @@ def run_repeats(
                 sent.append((repeat, (folds[-1] + 1) / n_folds))
                 yield delayed(score)(repeat.only(folds))
 
-    pieces = _parallel(n_jobs, n_repeats, holds_gil=isinstance(classifier, Estimator))(units())
+    pieces = _parallel(n_jobs, n_repeats, holds_gil=not classifier.is_compiled)(units())
     finished, total = 0, 0
     try:
         for scores, panels in pieces:
@@ -81,18 +92,18 @@ def run_repeats(
 
 
 def _score_folds(
-    ranker: Ranker, classifier: Svm | Estimator, panel_sizes: np.ndarray, unit: Repeat
+    ranker: Ranker, classifier: FoldScorer, panel_sizes: np.ndarray, unit: Repeat
 ) -> tuple[np.ndarray, np.ndarray]:
     panels = ranker.top_genes(unit.members, unit.counts, unit.first_own, panel_sizes[-1])
     return classifier.held_out_scores(unit, panels, panel_sizes), panels[-1].copy()
 
 
 def _units_in(
-    repeat: Repeat, ranker: Ranker, classifier: Svm | Estimator, panel_sizes: np.ndarray
+    repeat: Repeat, ranker: Ranker, classifier: FoldScorer, panel_sizes: np.ndarray
 ) -> int:
     """It depends on the problem alone, since a fit starts from the one before it in its unit."""
     n_folds, n_sizes = len(repeat.test), repeat.counts.shape[1]
-    if isinstance(classifier, Svm):
+    if classifier.is_compiled:
         per_fold = fold_work(len(repeat.y), ranker.n_genes, n_sizes, panel_sizes) / _UNIT_OF_WORK
     else:
         per_fold = n_sizes * len(panel_sizes) / _ESTIMATOR_FITS_PER_UNIT

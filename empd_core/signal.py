@@ -56,9 +56,19 @@ def signal_test(
 
     The statistic takes no random split, so the seed decides only which permutations are drawn.
 
-    X : (samples, genes), on a log-like scale
-    groups, batches : (samples,); labels move between whole patients, and within batches
-    permutations : by default 199, and up to 9,999 where the p-value is near 0.05
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_genes)
+        Expression on a log-like scale.
+    y : array-like of shape (n_samples,) or Endpoint
+    groups, batches : array-like of shape (n_samples,), optional
+        Labels move between whole patients, and within batches.
+    permutations : int, optional
+        By default 199, and up to 9,999 where the p-value is near 0.05.
+
+    Returns
+    -------
+    SignalTest
     """
     X, endpoint = check_data(X, y)
     y = endpoint.strata

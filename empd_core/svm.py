@@ -15,6 +15,8 @@ from empd_core.kernels.smo import Fit, move_to_fold, recompute_residuals, reset,
 
 
 class Svm:
+    name, is_compiled = "RBF SVM", True
+
     def __init__(self, standardised: np.ndarray) -> None:
         n_samples, n_genes = standardised.shape
         self._genes = simd.aligned_zeros(n_genes, simd.padded(n_samples, NARROW))

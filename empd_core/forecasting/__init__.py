@@ -40,14 +40,25 @@ def forecast(
 ) -> Forecast:
     """What `tradeoff` would measure once the pilot has grown to `study_size`.
 
-    X : (samples, genes), the pilot, on a log-like scale
-    y : (samples,), two classes
-    study_size : patients per class in the finished study, the pilot's included; with unequal
-        classes, those of the smaller one
-    phase1_sizes, panel_sizes : patients per class, and genes; by default as far as is supported
-    groups, batches, forced, classifier, standardise : as for `tradeoff`
-    signal : the pilot's `signal_test`, if that has been run
-    progress : called with the share done; it cancels by raising
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_genes)
+        The pilot, on a log-like scale.
+    y : array-like of shape (n_samples,) or Endpoint
+        Two classes.
+    study_size : int
+        Patients per class in the finished study, the pilot's included; with unequal classes,
+        those of the smaller one.
+    phase1_sizes, panel_sizes : array-like of int, optional
+        Patients per class in discovery, and genes; by default as far as is supported.
+    groups, batches, statistic, forced, classifier, standardise, progress
+        As for `tradeoff`.
+    signal : SignalTest, optional
+        The pilot's, if that has been run.
+
+    Returns
+    -------
+    Forecast
     """
     X, endpoint = check_data(X, y)
     patients = require_patients(endpoint.strata, groups, batches)

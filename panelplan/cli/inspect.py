@@ -23,7 +23,7 @@ def inspect(
     """Show how the files are read and check their quality. Nothing is written."""
     from panelplan.dataset import CannotCompare, class_sizes, label_counts
     from panelplan.dataset.example import CREDIT
-    from panelplan.dataset.quality.report import check_quality
+    from panelplan.dataset.quality import check_quality
     from panelplan.wording import describe_cohort, listed
 
     cohort = inputs.read()

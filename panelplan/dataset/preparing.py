@@ -8,19 +8,19 @@ import numpy as np
 import pandas as pd
 
 from empd_core.endpoint import Endpoint, categorical
-from panelplan.cohort import Cohort
-from panelplan.dataset.artefacts import (
+from panelplan.cohort import Cohort, known_patients
+from panelplan.dataset.classes import CannotCompare, Classes, column_of, resolve_classes
+from panelplan.dataset.confounding import confounding_cautions, require_unconfounded
+from panelplan.dataset.dependence import find_dependence
+from panelplan.dataset.leaks import columns_that_are_not_genes, preselection_cautions
+from panelplan.dataset.record import Dataset, digest_of
+from panelplan.dataset.technical import (
     DECLARED_BIOLOGICAL,
     genes_that_tell_the_depth,
     removing,
     technical_cause,
+    technical_differences,
 )
-from panelplan.dataset.classes import CannotCompare, Classes, column_of, resolve_classes
-from panelplan.dataset.dependence import find_dependence
-from panelplan.dataset.quality.confounding import confounding_cautions, require_unconfounded
-from panelplan.dataset.quality.leaks import columns_that_are_not_genes, preselection_cautions
-from panelplan.dataset.quality.technique import technical_differences
-from panelplan.dataset.record import Dataset, digest_of
 from panelplan.errors import InputError
 from panelplan.preprocessing import Recipe, failed_samples, fit_preprocessor
 from panelplan.wording import counted, listed
@@ -31,17 +31,29 @@ def prepare(
 ) -> Dataset:
     """Make `cohort` ready for analysis.
 
-    `classes` maps each class to the labels merged into it; of two, the control comes first.
-    Without it each label is a class. Steps that `recipe` leaves open get their defaults.
+    Parameters
+    ----------
+    cohort : Cohort
+        With a label column.
+    classes : mapping of str to sequence of str, optional
+        The labels merged into each class; of two, the control comes first. By default each label
+        is a class.
+    recipe : Recipe, optional
+        Steps that it leaves open get their defaults.
+
+    Returns
+    -------
+    Dataset
     """
     chosen = resolve_classes(cohort, classes)
     names = tuple(chosen)
     class_of = {label: index for index, name in enumerate(names) for label in chosen[name]}
+    _require_patient_column(cohort)
     as_read = cohort
     cohort, notes = _usable_part(cohort, set(class_of))
     y = cohort.labels.map(class_of).to_numpy(dtype=np.int64)
     endpoint = categorical(y, names)
-    _require_patients(endpoint, None)
+    _require_patients(endpoint, None, tuple(notes))
     if classes is None and len(names) == 2:
         notes.append(f"Took {names[0]} as the control and {names[1]} as the case; this is a guess.")
     if recipe and recipe.batch:
@@ -102,9 +114,9 @@ def without_samples(cohort: Cohort, samples: Collection[str]) -> Cohort:
         return cohort
     if unknown := sorted(set(samples) - set(cohort.values.index)):
         raise InputError(f"There is no sample {listed(unknown)} to leave out. Check its ID.")
-    kept = ~cohort.values.index.isin(samples)
+    rows = ~cohort.values.index.isin(samples)
     notes = (*cohort.notes, f"Left out on request: {', '.join(sorted(samples))}.")
-    return replace(cohort, values=cohort.values[kept], samples=cohort.samples[kept], notes=notes)
+    return replace(cohort, values=cohort.values[rows], samples=cohort.samples[rows], notes=notes)
 
 
 def _usable_part(cohort: Cohort, labels: set[str]) -> tuple[Cohort, list[str]]:
@@ -127,6 +139,11 @@ def _usable_part(cohort: Cohort, labels: set[str]) -> tuple[Cohort, list[str]]:
     failed = failed_samples(cohort)
     if failed.any():
         samples = cohort.values.index
+        if failed.mean() > 0.5 and (cohort.values[failed].nunique(axis=1) == 1).all():
+            raise InputError(
+                f"Every gene has the same value in {listed(samples[failed], 5)}, so there is "
+                "nothing to compare. Check that the file holds the expression values."
+            )
         notes.append(f"Left out samples with almost nothing measured: {listed(samples[failed])}.")
         cohort = _select(cohort, samples[~failed], cohort.values.columns)
     return cohort, notes
@@ -157,6 +174,20 @@ def _select(cohort: Cohort, samples: pd.Index, genes: pd.Index) -> Cohort:
         samples=cohort.samples.iloc[rows].set_axis(samples),
         symbols=None if cohort.symbols is None else cohort.symbols.iloc[columns].set_axis(genes),
     )
+
+
+def _require_patient_column(cohort: Cohort) -> None:
+    if not cohort.patient:
+        return
+    patients, labels = known_patients(column_of(cohort, cohort.patient, "patient")), cohort.labels
+    known = (patients != "") & (labels != "")
+    n_patients, n_labels = patients[known].nunique(), labels[known].nunique()
+    is_class = n_patients == n_labels == len(set(zip(patients[known], labels[known], strict=True)))
+    if cohort.patient == cohort.label or (is_class and known.all()):
+        raise InputError(
+            f"The patient column {cohort.patient!r} holds the classes, so each class would count "
+            "as one patient. Choose the column that names each sample's patient, or none."
+        )
 
 
 def _require_patients(

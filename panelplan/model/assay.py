@@ -8,8 +8,8 @@ import pandas as pd
 
 from panelplan.cohort import Cohort
 from panelplan.dataset import Classes, Dataset, prepare
-from panelplan.dataset.quality.confounding import STRONG, association
-from panelplan.dataset.quality.leaks import preselection_cautions
+from panelplan.dataset.confounding import STRONG, association
+from panelplan.dataset.leaks import preselection_cautions
 from panelplan.errors import InputError
 from panelplan.genes import current_symbol, split_symbols
 from panelplan.preprocessing import Recipe

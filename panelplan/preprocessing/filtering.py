@@ -4,9 +4,8 @@ import numpy as np
 
 from panelplan.cohort import Cohort, Scale
 from panelplan.errors import InputError
-from panelplan.preprocessing.detection import unevenly_detected
 from panelplan.preprocessing.recipe import SMALL_PANEL, Recipe
-from panelplan.preprocessing.steps import detected, rising_with_rna
+from panelplan.preprocessing.steps import detected, log_levels, rising_with_rna
 from panelplan.readers.ct import CT_CEILING
 from panelplan.wording import counted
 
@@ -16,6 +15,11 @@ HOUSEKEEPING = frozenset(
     {"18S", "ACTB", "B2M", "GAPDH", "GUSB", "HMBS", "HPRT", "HPRT1", "PGK1", "POLR2A", "PPIA"}
     | {"RNU44", "RNU48", "RNU6B", "RPL13A", "RPLP0", "SDHA", "TBP", "U6", "UBC", "YWHAZ"}
 )
+
+_CLEAR_OF_LIMIT = 2  # doublings
+_OFTEN = 0.05  # of the samples
+_UNEVEN_SHARES = 0.05
+_CONTESTED = 0.03  # of the detected values
 
 
 def failed_samples(cohort: Cohort) -> np.ndarray:
@@ -90,3 +94,37 @@ def housekeeping_genes(cohort: Cohort) -> np.ndarray:
 def steadily_detected(cohort: Cohort, floor: float | None) -> np.ndarray:
     raw = rising_with_rna(cohort.values.to_numpy(), cohort.scale)
     return detected(raw, cohort.scale, floor).mean(axis=0) >= 0.9
+
+
+def undetected(raw: np.ndarray, floor: float | None) -> np.ndarray:
+    """Gaps, values at the floor, and those at a floor that only their own sample has."""
+    lowest = raw == np.fmin.reduce(raw, axis=1, keepdims=True)
+    lowest &= lowest.sum(axis=1, keepdims=True) >= max(3, 0.005 * raw.shape[1])
+    return lowest | ~(raw > (-np.inf if floor is None else floor))
+
+
+def common_limit(levels: np.ndarray) -> float:
+    """The level that nine samples in ten can detect. `levels` has NaN where none was."""
+    return float(np.nanquantile(np.fmin.reduce(levels, axis=1), 0.9))
+
+
+def faint_genes(levels: np.ndarray, limit: float) -> np.ndarray:
+    """Those that are often under `limit`. One that is clearly on or else off is not faint."""
+    above = np.count_nonzero(levels >= limit, axis=0)
+    clear = np.count_nonzero(levels >= limit + _CLEAR_OF_LIMIT, axis=0)
+    return (above < (1 - _OFTEN) * len(levels)) & (clear <= above / 2)
+
+
+def unevenly_detected(raw: np.ndarray, scale: Scale, floor: float | None) -> np.ndarray:
+    """Where the samples' detection limits differ, the genes whose values would tell the limit."""
+    none = np.zeros(raw.shape[1], dtype=bool)
+    if raw.shape[1] < SMALL_PANEL:  # the lowest of a few genes says nothing of a limit
+        return none
+    missed = undetected(raw, floor)
+    if np.ptp(np.quantile(missed.mean(axis=1), [0.1, 0.9])) < _UNEVEN_SHARES:
+        return none
+    levels = log_levels(np.where(missed, np.nan, raw), scale, floor)
+    limit = common_limit(levels)
+    if np.count_nonzero(levels < limit) < _CONTESTED * np.count_nonzero(~missed):
+        return none
+    return faint_genes(levels, limit)

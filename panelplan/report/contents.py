@@ -1,7 +1,7 @@
 """The report's sections, in order."""
 
 from panelplan.cohort import Cohort
-from panelplan.dataset.quality.report import check_quality
+from panelplan.dataset.quality import check_quality
 from panelplan.report import assay, record, results
 from panelplan.report.citations import reference_section
 from panelplan.report.document import Block, Document, Heading, Paragraph

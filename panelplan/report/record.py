@@ -5,7 +5,7 @@ from datetime import date
 from panelplan import __version__
 from panelplan.cohort import Cohort
 from panelplan.dataset import class_sizes
-from panelplan.dataset.quality.report import QualityReport
+from panelplan.dataset.quality import QualityReport
 from panelplan.report.charts.quality import pca_chart
 from panelplan.report.document import Block, Bullets, Heading, Paragraph, Table, facts, figure
 from panelplan.study import Study

@@ -16,9 +16,8 @@ from panelplan.dataset import (
     prepare,
     without_samples,
 )
-from panelplan.dataset.example import load_example
-from panelplan.dataset.example.pilot import FULL_SIZE, load_example_pilot
-from panelplan.dataset.quality.report import QualityReport, check_quality
+from panelplan.dataset.example import FULL_SIZE, load_example, load_example_pilot
+from panelplan.dataset.quality import QualityReport, check_quality
 from panelplan.errors import AmbiguousInput, InputError
 from panelplan.preprocessing import Recipe
 from panelplan.readers import Upload, read_cohort

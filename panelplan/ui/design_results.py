@@ -7,7 +7,7 @@ import streamlit as st
 
 from empd_core import Tradeoff
 from panelplan import advice
-from panelplan.dataset.example.pilot import FULL_SIZE, full_cohort_behind
+from panelplan.dataset.example import FULL_SIZE, full_cohort_behind
 from panelplan.exports import csv_bytes
 from panelplan.report.charts import design as charts
 from panelplan.report.charts.tradeoff import GENES

@@ -4,8 +4,8 @@ from scipy import stats
 from sklearn.decomposition import PCA
 
 from panelplan import prepare, read_cohort
-from panelplan.dataset.quality.confounding import association, batch_columns
-from panelplan.dataset.quality.report import check_quality, principal_components
+from panelplan.dataset.confounding import association, batch_columns
+from panelplan.dataset.quality import check_quality, principal_components
 from tests.data.planted import cohort_of, is_case, log_values, measured, with_columns
 
 CASE = is_case(24).astype(float)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from panelplan.dataset import Dataset
-from panelplan.dataset.quality.report import QUANTILES, QualityReport
+from panelplan.dataset.quality import QUANTILES, QualityReport
 from panelplan.report.charts.spec import GREY, PALETTE, RED, Axis, Boxes, Chart, Points, colour
 
 _SYMBOLS: Final = ("circle", "square", "x", "star")

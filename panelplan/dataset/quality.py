@@ -7,14 +7,14 @@ import pandas as pd
 from scipy.linalg import eigh
 
 from panelplan.dataset import Dataset
-from panelplan.dataset.quality.confounding import STRONG, association, batch_columns
-from panelplan.dataset.quality.leaks import sheet_columns_that_tell_the_class
-from panelplan.dataset.quality.repeats import (
+from panelplan.dataset.confounding import STRONG, association, batch_columns
+from panelplan.dataset.dependence import (
     FEWEST_GENES_TO_COMPARE,
     most_variable,
     sample_distances,
 )
-from panelplan.dataset.quality.technique import FEWEST_GENES, technical_differences
+from panelplan.dataset.leaks import sheet_columns_that_tell_the_class
+from panelplan.dataset.technical import FEWEST_GENES, technical_differences
 from panelplan.preprocessing.steps import log_like, rising_with_rna
 from panelplan.wording import listed
 

@@ -1,15 +1,22 @@
-"""Differences between whole samples, which come from the lab as easily as from the patient."""
+"""Differences between whole samples, which come from the lab as easily as from the patient.
 
-from dataclasses import dataclass
+They are found, removed where they can be, and blamed if no signal is left without them.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from scipy.special import fdtrc
 
+from empd_core import DesignError, signal_test
 from panelplan.cohort import Cohort
-from panelplan.preprocessing.detection import common_limit, faint_genes, undetected
-from panelplan.preprocessing.filtering import find_floor
-from panelplan.preprocessing.fitting import Fit
-from panelplan.preprocessing.recipe import SMALL_PANEL, is_logged
+from panelplan.dataset.confounding import STRONG, association
+from panelplan.dataset.dependence import Dependence
+from panelplan.preprocessing import Fit, Recipe
+from panelplan.preprocessing.filtering import common_limit, faint_genes, find_floor, undetected
+from panelplan.preprocessing.recipe import SMALL_PANEL, can_match_quantiles, is_logged
 from panelplan.preprocessing.steps import log_levels, rising_with_rna
 
 FEWEST_GENES = 10  # among fewer, what all of them do is the signal
@@ -17,6 +24,17 @@ _MOST_GENES = 5000
 _SUSPECT, _CERTAIN = 0.05, 0.001  # p-values
 _LARGE = 0.25  # of a typical gene's standard deviation
 TRUSTED_READS = 10  # below this, the log of a count depends on the depth
+
+DECLARED_BIOLOGICAL = (
+    "The planner declared that any difference between the classes in overall level, spread, depth, "
+    "detection or batch is biological. The signal was not checked against those."
+)
+_FOUND, _GONE = 0.05, 0.15  # p-values
+_MOST_CORRECTED = 9  # classes; no p-value is below 0.005
+_CURE = (
+    "Measure both classes together, in the same batches and to the same depth. If you know the "
+    "difference to be biological, turn on the data option 'biological'."
+)
 
 
 @dataclass(frozen=True)
@@ -64,7 +82,7 @@ def technical_differences(
     found = []
     for measure, values in measures.items():
         means = np.bincount(y, values) / np.bincount(y)
-        if (p_value := _p_value(values, means[y], len(means))) < _SUSPECT:
+        if (p_value := _anova(values, means[y], len(means))) < _SUSPECT:
             low, high = means.argmin(), means.argmax()
             told = _describe(measure, cohort, (classes[low], classes[high]), means[[low, high]])
             size = np.ptp(means) / (0.4 if measure == "detection" else usual_sd)
@@ -107,7 +125,7 @@ def _beyond_profile(X: np.ndarray, degree: int) -> np.ndarray:
     return centred - centred @ basis @ basis.T
 
 
-def _p_value(values: np.ndarray, class_means: np.ndarray, n_classes: int) -> float:
+def _anova(values: np.ndarray, class_means: np.ndarray, n_classes: int) -> float:
     """Of a one-way analysis of variance."""
     between, within = np.var(class_means), np.var(values - class_means)
     if np.sqrt(between) <= 1e-6 * np.abs(values).max():  # such as rounding, after standardising
@@ -131,3 +149,72 @@ def _describe(measure: str, cohort: Cohort, names: tuple[str, str], means: np.nd
     if is_logged(cohort.scale):
         return f"all values are {high - low:.2g} higher in {greater} than in {lesser}"
     return f"all values are {2 ** (high - low):.2f} times as high in {greater} as in {lesser}"
+
+
+def removing(differences: list[Difference], cohort: Cohort, recipe: Recipe) -> Recipe:
+    """Log values are normalised by default only where they need it, as when the classes part."""
+    large = {difference.measure for difference in differences if difference.is_large}
+    is_open = recipe.normalisation is None and not recipe.biological and cohort.scale == "log"
+    if not (is_open and large & {"level", "spread"}) or cohort.values.shape[1] < SMALL_PANEL:
+        return recipe
+    has_references = recipe.references or cohort.references
+    by_quantiles = "spread" in large and can_match_quantiles(cohort) and not has_references
+    return replace(recipe, normalisation="quantile" if by_quantiles else "loading")
+
+
+def genes_that_tell_the_depth(
+    differences: list[Difference], cohort: Cohort, y: np.ndarray, recipe: Recipe
+) -> pd.Index:
+    """Where one class has far fewer reads, those too rare in it for normalising to mend."""
+    genes = cohort.values.columns
+    is_uneven = any(each.is_large and each.measure == "level" for each in differences)
+    if not is_uneven or cohort.scale != "counts" or recipe.biological or len(genes) < SMALL_PANEL:
+        return genes[:0]
+    counts = np.nan_to_num(cohort.values.to_numpy())
+    depths = counts.sum(axis=1) + 1
+    shallowest = min(np.median(depths[y == label]) for label in np.unique(y))
+    is_rare = shallowest / depths @ counts / len(y) < TRUSTED_READS
+    return genes[:0] if is_rare.all() else genes[is_rare]
+
+
+def technical_cause(
+    cohort: Cohort, y: np.ndarray, fit: Fit, differences: list[Difference], dependence: Dependence
+) -> str | None:
+    """Why the classes cannot be told from a technical difference, if they cannot."""
+    groups = np.arange(len(y)) if dependence.groups is None else dependence.groups
+    batches, column = dependence.batches, dependence.batch_column
+    if batches is not None and association(batches, y) >= STRONG:
+        # A patient's samples may be in different batches, and then say nothing within one.
+        apart = np.unique(np.c_[groups, batches], axis=0, return_inverse=True)[1]
+        if signal_p_value(fit.X, y, apart, batches) > _FOUND:
+            return (
+                f"The batch {column!r} is confounded with the class, and within batches the "
+                f"classes show no difference. {_CURE}"
+            )
+    if not differences:
+        return None
+    # One of four measures often differs by chance, and is blamed only if it explains a signal away.
+    is_certain = any(difference.is_certain for difference in differences)
+    if signal_p_value(levelled(cohort, fit), y, groups, batches) <= (
+        _FOUND if is_certain else _GONE
+    ):
+        return None
+    if not is_certain and signal_p_value(fit.X, y, groups, batches) > _FOUND:
+        return None
+    return (
+        f"The samples differ as wholes: {differences[0].description}. Handling in the lab can do "
+        f"that, and beyond it the classes show no difference. {_CURE}"
+    )
+
+
+def signal_p_value(
+    X: np.ndarray, y: np.ndarray, groups: np.ndarray, batches: np.ndarray | None
+) -> float:
+    """That no class differs from the rest. With too few patients to test, nothing is blamed."""
+    if X.shape[1] == 0:
+        return 1.0
+    p_values = []
+    for label in range(1, 2) if y.max() == 1 else range(y.max() + 1):
+        with suppress(DesignError):
+            p_values.append(signal_test(X, y == label, groups=groups, batches=batches).p_value)
+    return min(p_values, default=0) * min(len(p_values), _MOST_CORRECTED)

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import fdtri
 
 from panelplan.cohort import LARGEST_LOG, Cohort
-from panelplan.dataset.quality.confounding import association
+from panelplan.dataset.confounding import association
 from panelplan.preprocessing.filtering import FEWEST_READS
 
 ENOUGH_SAMPLES = 12  # among fewer, some gene follows the class by chance

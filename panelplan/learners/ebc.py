@@ -1,0 +1,48 @@
+"""The empirical Bayes classifier of Ji, Tsui and Kim (2005)."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from panelplan.learners.base import Learner
+
+
+@dataclass(frozen=True, eq=False)
+class Ebc(Learner):
+    """Its fields are those of `ebc_core.model.Model`."""
+
+    name = "ebc"
+    title = "Empirical Bayes classifier"
+    description = (
+        "an empirical Bayes classifier that pools variances within groups of genes of similar "
+        "abundance (reconstructed from Ji et al. 2005), with equal priors for the two classes"
+    )
+    steepest = 1.0  # its scores are log odds already
+
+    group: np.ndarray
+    means: np.ndarray
+    variances: np.ndarray
+    inflation: np.ndarray
+    shape: np.ndarray
+    rate: np.ndarray
+
+    @classmethod
+    def engine_options(cls) -> dict[str, Any]:
+        from ebc_core import EmpiricalBayesClassifier
+
+        # With equal priors, calibration would change no call. Abundance needs unscaled genes.
+        classifier = EmpiricalBayesClassifier(calibrate=False, priors="equal")
+        return {"classifier": classifier, "standardise": False}
+
+    @classmethod
+    def fit(cls, X: np.ndarray, y: np.ndarray) -> Self:
+        return cls(**vars(cls.engine_options()["classifier"].fit(X, y).model_))
+
+    def scores(self, X: np.ndarray) -> np.ndarray:
+        from ebc_core.model import Model
+
+        return Model(**vars(self)).log_likelihood(X)
+
+    def centres(self) -> np.ndarray:
+        return self.means

@@ -1,0 +1,54 @@
+"""The support vector machine of Jaeger et al. (2005)."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from panelplan.learners.base import Learner
+
+
+@dataclass(frozen=True, eq=False)
+class Svm(Learner):
+    name = "svm"
+    title = "RBF support vector machine"
+    description = (
+        "a support vector machine (Cortes and Vapnik 1995) with a radial kernel on standardised "
+        "genes, with C = 1 and gamma = 1 / the number of genes, fixed in advance and not tuned"
+    )
+    steepest = 20.0  # its margin is 1
+    is_forecast_basis = True
+
+    mean: np.ndarray  # (genes,)
+    sd: np.ndarray  # (genes,)
+    gamma: float
+    support_vectors: np.ndarray  # (vectors, genes), standardised
+    coefficients: np.ndarray  # (vectors,)
+    intercept: float
+
+    @classmethod
+    def engine_options(cls) -> dict[str, Any]:
+        return {}  # it is the engine's own
+
+    @classmethod
+    def fit(cls, X: np.ndarray, y: np.ndarray) -> Self:
+        from sklearn.preprocessing import StandardScaler
+        from sklearn.svm import SVC
+
+        scaler, gamma = StandardScaler().fit(X), 1 / X.shape[1]
+        svc = SVC(C=1, gamma=gamma, class_weight="balanced").fit(scaler.transform(X), y)
+        # Sorted by value, so that a vector's place does not tell which sample it was.
+        order = svc.support_vectors_[:, 0].argsort(kind="stable")
+        vectors, weights = svc.support_vectors_[order], svc.dual_coef_[0, order]
+        return cls(scaler.mean_, scaler.scale_, gamma, vectors, weights, float(svc.intercept_[0]))
+
+    def scores(self, X: np.ndarray) -> np.ndarray:
+        samples = (X - self.mean) / self.sd
+        distances = np.array([((self.support_vectors - x) ** 2).sum(axis=1) for x in samples])
+        votes = np.exp(-self.gamma * distances) * self.coefficients
+        return np.outer(votes.sum(axis=1) + self.intercept, [0, 1])
+
+    def centres(self) -> np.ndarray:
+        """It tells only which way each gene goes, so the size of the effect is assumed."""
+        rises = np.sign(self.coefficients @ self.support_vectors)
+        return self.mean + np.outer([-0.75, 0.75], rises * self.sd)
