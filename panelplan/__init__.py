@@ -10,8 +10,13 @@ _HOMES = {
     "AmbiguousInput": "errors",
     "Cohort": "cohort",
     "Dataset": "dataset",
+    "Goal": "settings",
     "InputError": "errors",
+    "Method": "settings",
+    "Recipe": "settings",
+    "advise": "advice",
     "load_example": "dataset.example",
+    "plan_study": "study",
     "prepare": "dataset",
     "read_cohort": "readers",
 }

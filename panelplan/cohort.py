@@ -1,7 +1,7 @@
 """What every reader returns."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import pandas as pd
@@ -16,6 +16,14 @@ _UNKNOWN_PATIENT = re.compile(
     r"|no[ _]?(data|id)|[\W_]*",
     re.IGNORECASE,
 )
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file held in memory."""
+
+    name: str
+    data: bytes = field(repr=False)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,15 @@ from contextlib import contextmanager
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The message names the cause and the cure."""
+    """Input that cannot be used. The message names the cause and the cure.
+
+    Where the cure is a control in the `app` and an option on the `command_line`, the message ends
+    with the second, and `in_app` with the first.
+    """
+
+    def __init__(self, message: str, *, app: str = "", command_line: str = "") -> None:
+        super().__init__(f"{message} {command_line}".rstrip())
+        self.in_app = f"{message} {app}".rstrip()
 
 
 class AmbiguousInput(InputError):
@@ -19,7 +27,7 @@ class AmbiguousInput(InputError):
         self.option = option
         self.choices = tuple(choices)
         flag = "--" + option.replace("_", "-")
-        super().__init__(f"{question} Set {flag} to one of: {', '.join(self.choices)}.")
+        super().__init__(question, command_line=f"Set {flag} to one of: {', '.join(choices)}.")
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """The empirical Bayes classifier on a Dataset: fitted, cross-validated and applied."""
 
 from panelplan.classification.calls import (
-    CONFIDENCE,
     Calls,
     Explanation,
     classify_new,
@@ -9,7 +8,7 @@ from panelplan.classification.calls import (
     validated_calls,
 )
 from panelplan.classification.fitting import Classification, fit_classification
-from panelplan.classification.settings import DEFAULT_GENES, ClassifierSettings
+from panelplan.settings import CONFIDENCE, DEFAULT_GENES, ClassifierSettings
 
 __all__ = [
     "CONFIDENCE",

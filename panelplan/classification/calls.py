@@ -17,8 +17,7 @@ from panelplan.classification.tables import gene_table
 from panelplan.cohort import Cohort
 from panelplan.errors import InputError
 from panelplan.preprocessing import Preprocessor
-
-CONFIDENCE = 0.8
+from panelplan.settings import CONFIDENCE
 
 
 @dataclass(frozen=True, eq=False)

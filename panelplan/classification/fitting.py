@@ -9,9 +9,10 @@ from ebc_core.validation import Folds, Progress
 from empd_core import study_folds
 from empd_core.patients import Patients
 from panelplan.classification.profiles import Profiles, training_profiles
-from panelplan.classification.settings import ClassifierSettings
+from panelplan.classification.settings import curve_counts, estimator
 from panelplan.dataset import Dataset
 from panelplan.errors import refusing
+from panelplan.settings import ClassifierSettings
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +37,13 @@ def fit_classification(
 ) -> Classification:
     settings = settings or ClassifierSettings()
     profiles, classes, y = training_profiles(dataset, settings.matched_control)
-    classifier = settings.estimator(dataset, classes, y)
+    classifier = estimator(settings, dataset, classes, y)
     # Calibration has folds of its own, which must not split a small batch either.
     patients = Patients.of(y, profiles.patients, profiles.batches)
     blocks = patients.block[patients.patient]
     classifier.fit(profiles.X, y, blocks, profiles.controls)
     folds = study_folds(y, profiles.patients, batches=profiles.batches, random_state=settings.seed)
-    counts = sorted({*settings.curve_counts(dataset), len(classifier.genes_)})
+    counts = sorted({*curve_counts(settings, dataset), len(classifier.genes_)})
     runs: list[CrossValidation] = []
 
     def report(share: float) -> None:

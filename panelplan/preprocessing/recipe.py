@@ -1,12 +1,13 @@
 """The preprocessing choices, and the default for each kind of data."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from panelplan.cohort import Cohort, Scale
 from panelplan.errors import InputError
+from panelplan.settings import Recipe
 
 NORMALISATIONS = {
     "quantile": "Quantile: every sample gets the same distribution",
@@ -24,17 +25,6 @@ GENOME_WIDE = 1000
 SMALL_PANEL = 100
 FEWEST_GENES_FOR_LOADING = 5
 MOST_GAPS_FOR_QUANTILES = 0.05
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """How to preprocess. A step left at None gets the default for the data."""
-
-    normalisation: str | None = None
-    transform: str | None = None
-    batch: str | None = None  # a column of the sample sheet to adjust for
-    references: tuple[str, ...] = ()  # IDs or symbols of the genes that give the loading
-    biological: bool = False  # the planner's word that the classes truly differ as wholes
 
 
 def is_logged(scale: Scale) -> bool:

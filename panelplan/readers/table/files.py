@@ -9,13 +9,14 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 import numpy as np
 
+from panelplan.cohort import Upload
 from panelplan.errors import InputError
 from panelplan.readers import limits
 
@@ -40,14 +41,6 @@ _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
 )
-
-
-@dataclass(frozen=True)
-class Upload:
-    """A file held in memory."""
-
-    name: str
-    data: bytes = field(repr=False)
 
 
 Source = str | Path | Upload

@@ -1,0 +1,129 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from panelplan.errors import AmbiguousInput
+from panelplan.loading import load, revise, with_example
+from panelplan.readers import Upload
+from panelplan.settings import Plan
+
+PDF = Upload("paper.pdf", b"%PDF-1.4\n\x00\x01\x02")
+
+
+def matrix(prefix="s", genes=40, seed=0):
+    values = np.random.default_rng(seed).normal(8, 1, (genes, 16)).round(3)
+    values[:4, 8:] += 3
+    ids = pd.Index([f"g{i:02}" for i in range(genes)], name="gene")
+    table = pd.DataFrame(values, ids, [f"{prefix}{i:02}" for i in range(16)])
+    return Upload(f"{prefix}-{seed}.csv", table.to_csv().encode())
+
+
+def sheet(prefix="s", case="tumour", donor="donor code"):
+    table = pd.DataFrame(
+        {"class": ["normal"] * 8 + [case] * 8, donor: [f"p{i // 2}" for i in range(16)]},
+        pd.Index([f"{prefix}{i:02}" for i in range(16)], name="sample"),
+    )
+    return Upload("sheet.csv", table.to_csv().encode())
+
+
+CHOSEN = Plan().edit(
+    {
+        "pilot.expression": (matrix(),),
+        "pilot.sheet": sheet(),
+        "pilot.answers.patient": "donor code",
+        "pilot.answers.scale": "log",
+        "pilot.set_aside": ("g38",),
+        "data.cases": ("normal",),
+        "data.controls": ("tumour",),
+        "data.left_out": ("s03",),
+        "method.genes.forced": ("g39", "g20"),
+        "method.genes.excluded": ("g00",),
+        "goal.study_size": 30,
+    }
+)
+
+
+def after(*edits, plan=CHOSEN):
+    cache, notices = {}, []
+    for changes in edits:
+        plan, said = revise(plan, plan.edit(changes), cache)
+        notices += said
+    return plan, " ".join(notices)
+
+
+def test_the_dataset_follows_the_choices():
+    dataset = load(CHOSEN, {}).dataset
+    assert dataset.classes == ("tumour", "normal")
+    assert "s03" not in dataset.samples and "g38" not in dataset.genes
+    assert dataset.patients_per_class() == (4, 4)
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"pilot.expression": (matrix(), PDF)},
+        {"pilot.sheet": sheet("other")},
+        {"pilot.sheet": None},
+        {"pilot.sheet": matrix()},
+    ],
+)
+def test_a_wrong_file_and_then_the_right_one_lose_nothing(wrong):
+    assert load(CHOSEN.edit(wrong), {}).dataset is None
+    assert after(wrong, {"pilot": CHOSEN.pilot}) == (CHOSEN, "")
+
+
+def test_a_corrected_matrix_keeps_every_choice():
+    corrected = {"pilot.expression": (matrix(seed=1),)}
+    assert after(corrected) == (CHOSEN.edit(corrected), "")
+
+
+def test_a_respelled_label_keeps_its_side_and_a_lost_column_is_named():
+    plan, notices = after({"pilot.sheet": sheet(case="tumor", donor="code")})
+    assert (plan.data.cases, plan.data.controls) == (("normal",), ("tumor",))
+    assert plan.pilot.answers.patient is None and plan.data.left_out == ("s03",)
+    assert "tumour" in notices and "patient column 'donor code'" in notices
+
+
+def test_only_the_genes_that_are_gone_lapse():
+    plan, notices = after({"pilot.expression": (matrix(genes=30),)})
+    assert plan.method.genes == replace(CHOSEN.method.genes, forced=("g20",))
+    assert plan.pilot.set_aside == ()
+    assert "forced in: g39" in notices and "set aside: g38" in notices
+
+
+def test_what_was_said_of_one_cohorts_values_is_not_applied_to_another():
+    plan, notices = after(
+        {"data.recipe.biological": True},
+        {"pilot.expression": (matrix("t"),), "pilot.sheet": sheet("t")},
+    )
+    assert plan.pilot.answers.scale is None and not plan.data.recipe.biological
+    assert "scale (log)" in notices and "biological" in notices and "left out: s03" in notices
+
+
+def test_the_command_line_is_refused_a_choice_that_the_app_passes_over():
+    plan = CHOSEN.edit({"data.left_out": ("s99",)})
+    assert "s99" in str(load(plan, {}, strict=True).error)
+    assert len(load(plan, {}).dataset.samples) == 16
+
+
+def test_nothing_is_read_or_prepared_twice():
+    cache = {}
+    first, second = load(CHOSEN, cache), load(CHOSEN.edit({"goal.target": 0.9}), cache)
+    assert first.cohort is second.cohort and first.dataset is second.dataset
+
+
+def test_the_examples_study_size_does_not_pass_to_other_data():
+    example = with_example(Plan(), pilot_only=True)
+    plan, notices = after({"pilot.expression": (matrix(),), "pilot.sheet": sheet()}, plan=example)
+    assert plan.goal.study_size is None and plan.pilot.example is None
+    assert "study size of 37" in notices
+
+
+def test_a_question_names_a_flag_only_on_the_command_line():
+    question = AmbiguousInput("Which?", option="gene_column", choices=("a", "b"))
+    assert (question.in_app, str(question)) == (
+        "Which?",
+        "Which? Set --gene-column to one of: a, b.",
+    )
