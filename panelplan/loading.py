@@ -24,7 +24,7 @@ from panelplan.dataset.classes import column_of
 from panelplan.dataset.example import EXAMPLE_CLASSES, load_example
 from panelplan.dataset.example.pilot import FULL_SIZE, load_example_pilot
 from panelplan.errors import AmbiguousInput, InputError
-from panelplan.model import read_like
+from panelplan.model import FinalModel, read_like, train_final
 from panelplan.preprocessing import Preprocessor, complete_recipe
 from panelplan.readers import parts, read_cohort
 from panelplan.readers.roles import choose_patient
@@ -33,11 +33,14 @@ from panelplan.settings import (
     DataChoices,
     Files,
     GeneRules,
+    Goal,
+    Phase2,
     Pilot,
     Plan,
     ReadingAnswers,
     Recipe,
 )
+from panelplan.study import Study
 from panelplan.study.candidates import find_candidates
 from panelplan.wording import listed
 
@@ -119,12 +122,17 @@ def _answered(files: Files, option: str, cache: Cache, like: Preprocessor | None
     return Decision(option, title, value, choices.get(option, (value,)))
 
 
+def read_exactly(files: Files, like: Preprocessor | None = None) -> Cohort:
+    """The cohort in `files`, with every answer. Raises InputError."""
+    read: Callable[..., Cohort] = read_cohort if like is None else partial(read_like, like)
+    rows = {"use": files.use or None, "set_aside": files.set_aside or None}
+    beside = {"samples": files.sheet, "annotation": files.annotation}
+    return read(*files.expression, **beside, **rows, **files.answers.given)
+
+
 def _cohort_of(files: Files, like: Preprocessor | None) -> Cohort | None:
     if files.expression:
-        read: Callable[..., Cohort] = read_cohort if like is None else partial(read_like, like)
-        rows = {"use": files.use or None, "set_aside": files.set_aside or None}
-        beside = {"samples": files.sheet, "annotation": files.annotation}
-        return read(*files.expression, **beside, **rows, **files.answers.given)
+        return read_exactly(files, like)
     if not isinstance(files, Pilot) or files.takes_more_files:
         return None
     if files.held:
@@ -215,10 +223,7 @@ class Loaded:
             classes = self.classes if labels is None else {label: (label,) for label in labels}
             return prepare(self.included, classes=classes, recipe=self.data.recipe)
 
-        outcome = _remembered(self.cache, self.dataset_key(labels), partial(_attempt, prepared))
-        if isinstance(outcome, InputError):
-            raise outcome
-        return outcome
+        return _remembered_or_refused(self.cache, self.dataset_key(labels), prepared)
 
     def dataset_key(self, labels: Sequence[str] | None = None) -> Hashable:
         return "dataset", self.reading.files, self.data, None if labels is None else tuple(labels)
@@ -340,11 +345,12 @@ def _with_phase2_labels(old: Plan, new: Plan, cache: Cache, notices: list[str]) 
     if phase2.files == old.phase2.files:
         return new
     reading = read_files(phase2.files, cache)
-    if len(counts := _counts(reading.cohort)) < 2:
+    if reading.cohort is None or len(counts := _counts(reading.cohort)) < 2:
         return new
     notices += reading.lapsed
     cases, controls = _classes_among(phase2.cases, phase2.controls, counts, notices)
-    return replace(new, phase2=replace(phase2, files=reading.files, cases=cases, controls=controls))
+    left_out = _among(phase2.left_out, reading.cohort.values.index, "left out", notices)
+    return replace(new, phase2=Phase2(reading.files, cases, controls, phase2.design, left_out))
 
 
 def _rules_for(dataset: Dataset, rules: GeneRules, lapsed: list[str]) -> GeneRules:
@@ -407,6 +413,29 @@ def classifier_settings(
     return replace(settings, n_genes=panel_genes, statistic=method.statistic, rules=method.genes)
 
 
+def final_model(plan: Plan, study: Study, cache: Cache) -> FinalModel:
+    """The model trained on the plan's Phase-2 data. Raises InputError."""
+    phase2 = plan.phase2
+
+    def trained() -> FinalModel:
+        reading = read_files(phase2.files, cache)
+        if reading.cohort is None:
+            raise reading.error or InputError("No measurements of the panel were given. Add them.")
+        cohort = without_samples(reading.cohort, phase2.left_out)
+        is_mapped = phase2.cases and phase2.controls
+        classes = case_and_control(phase2.cases, phase2.controls) if is_mapped else None
+        planned = replace(study, chosen=phase2.design) if phase2.design else study
+        return train_final(planned, planned.dataset.cohort, cohort, classes)
+
+    return _remembered_or_refused(cache, final_model_key(plan, study), trained)
+
+
+def final_model_key(plan: Plan, study: Study) -> Hashable:
+    unpriced = replace(study.goal, prices=Goal.prices, budget=None, quoted=())
+    design = plan.phase2.design or study.design
+    return "final model", study.dataset.digest, study.method, unpriced, design, plan.phase2
+
+
 def _among(names: Labels, known: Any, role: str, lapsed: list[str]) -> Labels:
     if gone := [name for name in names if name not in known]:
         lapsed.append(f"Not in the data, and so no longer {role}: {', '.join(gone)}.")
@@ -436,3 +465,10 @@ def _remembered(cache: Cache, key: Hashable, work: Callable[[], T]) -> T:
     if key not in cache:
         cache[key] = work()
     return cache[key]
+
+
+def _remembered_or_refused(cache: Cache, key: Hashable, work: Callable[[], T]) -> T:
+    outcome = _remembered(cache, key, partial(_attempt, work))
+    if isinstance(outcome, InputError):
+        raise outcome
+    return outcome

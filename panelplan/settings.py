@@ -398,6 +398,7 @@ class Phase2:
     cases: tuple[str, ...] = ()  # labels; with none, they are those of the pilot
     controls: tuple[str, ...] = ()
     design: Design | None = None  # whose panel was measured, whatever is recommended later
+    left_out: tuple[str, ...] = ()
 
 
 @_validated
