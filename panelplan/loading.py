@@ -21,8 +21,7 @@ from panelplan.dataset import (
     without_samples,
 )
 from panelplan.dataset.classes import column_of
-from panelplan.dataset.example import EXAMPLE_CLASSES, load_example
-from panelplan.dataset.example.pilot import FULL_SIZE, load_example_pilot
+from panelplan.dataset.example import EXAMPLE_CLASSES, FULL_SIZE, load_example, load_example_pilot
 from panelplan.errors import AmbiguousInput, InputError
 from panelplan.model import FinalModel, read_like, train_final
 from panelplan.preprocessing import Preprocessor, complete_recipe

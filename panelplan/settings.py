@@ -37,7 +37,7 @@ PRICE_NAMES = {
 }
 DEFAULT_GENES = 128
 CONFIDENCE = 0.8
-LARGEST_STUDY = 10_000  # patients per group
+LARGEST_STUDY = 100_000  # patients per group
 LARGEST_SUM = 1e12  # of money, in any currency
 MOST_GENES = 10_000_000
 MOST_REFERENCE_GENES = 1000

@@ -11,7 +11,7 @@ from panelplan.settings import PRICE_NAMES, Design, Goal, Method, Plan
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        ("goal.study_size", 1_000_000, "to 10,000, not 1,000,000"),
+        ("goal.study_size", 1_000_000, "to 100,000, not 1,000,000"),
         ("goal.prices.profile", 1e308, "Give a price from 0 to"),
         ("goal.prices.assay", -1, "0 or more"),
         ("goal.budget", float("nan"), "budget"),
