@@ -129,7 +129,7 @@ def outcome(cohort: Cohort, recipe: Recipe) -> tuple[bool, float]:
     except InputError:
         return False, np.nan
     is_given = advise(study).recommends or study.design is not None
-    return is_given, float(study.measured.tradeoff.accuracy.mean())
+    return is_given, float(study.evaluation.tradeoff.accuracy.mean())
 
 
 def main(runs: int, words: list[str]) -> None:

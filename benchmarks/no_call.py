@@ -117,7 +117,7 @@ def trials(cohort: Cohort, kind: str, n_classes: int, size: int) -> Iterator[dic
     for number, (classifier, genes) in enumerate(PLANS):
         method = Method(phase1_sizes=(2,), panel_sizes=(genes,), repeats=1, classifier=classifier)
         study = plan_study(dataset, method, design=Design(2, genes))
-        if not study.outlook.has_signal:
+        if not study.has_signal:
             break
         yield from files(f"plan, {classifier}", lock_study(study), new)
         scale = ("ct", "counts")[(number + PILOTS.index(size)) % 2]

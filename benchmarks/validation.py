@@ -127,7 +127,7 @@ def reference_genes() -> None:
     for task in COHORTS[:2]:
         data = load_dataset(*task)
         study = plan_study(data)
-        design, X = study.design, study.measured.candidates.values(data)
+        design, X = study.design, study.evaluation.candidates.values(data)
         assert design is not None
         for n, m in ((design.patients, design.genes), (10, 10), (15, 50)):
             usual, noisy = (

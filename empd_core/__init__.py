@@ -5,7 +5,7 @@ from empd_core.endpoint import Binary, Endpoint, rank_genes
 from empd_core.evaluation import tradeoff
 from empd_core.folds import study_folds
 from empd_core.forecasting import Forecast, forecast
-from empd_core.frontier import Frontier
+from empd_core.frontier import Frontier, Target
 from empd_core.result import Tradeoff
 from empd_core.signal import SignalTest, signal_test
 
@@ -16,6 +16,7 @@ __all__ = [
     "Forecast",
     "Frontier",
     "SignalTest",
+    "Target",
     "Tradeoff",
     "forecast",
     "rank_genes",

@@ -1,5 +1,6 @@
 """What a study costs with two phases, and with everyone profiled genome-wide."""
 
+import math
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -42,7 +43,8 @@ class Prices:
 
     def _enrolment(self, controls: int, cases: int) -> float:
         """Patients are enrolled until the scarcer class is full."""
-        return self.patient * max(cases / self.prevalence, controls / (1 - self.prevalence))
+        enrolled = max(cases / self.prevalence, controls / (1 - self.prevalence))
+        return self.patient * math.ceil(enrolled - 1e-9)
 
 
 def cost_front(cost: np.ndarray, accuracy: np.ndarray) -> np.ndarray:

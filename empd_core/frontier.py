@@ -1,6 +1,7 @@
-"""The smallest designs that reach a target."""
+"""Targets, and the smallest designs that reach one."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -11,19 +12,67 @@ from empd_core.checks import DesignError
 _LEAD_KEPT = 2 / 3
 
 
+@dataclass(frozen=True)
+class Target:
+    """A metric of held-out scores, and the level that it must reach.
+
+    Parameters
+    ----------
+    level : float
+        A share, such as 0.95.
+    metric : {"relative accuracy", "balanced accuracy"}
+        Relative accuracy is a share of the reference: the balanced accuracy of a panel of the
+        same size that was chosen on all training samples.
+    """
+
+    level: float = 0.95
+    metric: Literal["relative accuracy", "balanced accuracy"] = "relative accuracy"
+
+    @classmethod
+    def of(cls, target: "float | Target", absolute: bool = False) -> "Target":
+        """The target that a public function's `target` and `absolute` stand for."""
+        if isinstance(target, Target):
+            return target
+        return cls(target, "balanced accuracy" if absolute else "relative accuracy")
+
+    def __str__(self) -> str:
+        return f"{100 * self.level:g}% {self.metric}"
+
+    @property
+    def is_relative(self) -> bool:
+        return self.metric == "relative accuracy"
+
+    def baseline(self, reference: np.ndarray) -> np.ndarray:
+        """The accuracy of which `level` is a share, in the shape of `reference`."""
+        return reference if self.is_relative else np.ones_like(reference)
+
+    def accuracy(self, reference: np.ndarray) -> np.ndarray:
+        """The balanced accuracy that meets the target, in the shape of `reference`."""
+        return self.level * self.baseline(reference)
+
+
 @dataclass(frozen=True, eq=False)
 class Frontier:
-    """One staircase, read both ways. None stands for "not reached".
+    """The smallest designs that reach a target: one staircase, read both ways.
 
-    `patients_needed[m]` is for an assay with room for m genes. The design behind it may use
-    fewer: `genes_needed` at that Phase-1 size says how many.
+    Attributes
+    ----------
+    target, assurance : float
+        The level, and the chance of reaching it that was asked for.
+    reached : ndarray of bool, shape (phase1, panel)
+        Whether a design reaches the target, as every larger Phase 1 with that panel does.
+    genes_needed : dict
+        The smallest panel by patients per class in Phase 1, or None if none reaches it.
+    patients_needed : dict
+        The smallest Phase 1 by the genes that an assay has room for, or None. The design behind
+        it may use fewer genes: `genes_needed` at that size says how many.
     """
 
     target: float
     assurance: float
-    reached: np.ndarray  # (phase1, panel): here, and with every larger Phase 1
-    genes_needed: dict[int, int | None]  # by patients per class in Phase 1
-    patients_needed: dict[int, int | None]  # by genes on the panel
+    reached: np.ndarray
+    genes_needed: dict[int, int | None]
+    patients_needed: dict[int, int | None]
 
 
 def find_frontier(
@@ -33,18 +82,22 @@ def find_frontier(
     chance_of_target: np.ndarray,
     target: float,
     assurance: float,
+    chance: float,
 ) -> Frontier:
-    """`reference` is (panel,), and `chance_of_target` is (phase1, panel)."""
+    """`reference` is (panel,), and `chance_of_target` is (phase1, panel).
+
+    `chance` is the accuracy of a test that knows nothing.
+    """
     if not (0 < target <= 2 and 0 < assurance <= 1):
         raise DesignError(
             "Give the target and the assurance as shares such as 0.95 and 0.8, "
             f"not {target:g} and {assurance:g}."
         )
-    lead = reference - 0.5
-    worthwhile = (lead > 0) & (lead >= _LEAD_KEPT * lead.max())
+    lead = reference - chance
+    counts = (lead > 0) & (lead >= _LEAD_KEPT * lead.max())
     # More patients never hurt, so a miss with more of them shows that a hit was luck.
     missed = (phase1_sizes >= phase1_sizes[:, None]) @ (chance_of_target < assurance)
-    reached = worthwhile & ~missed
+    reached = counts & ~missed
     with_room = reached @ (panel_sizes[:, None] <= panel_sizes)
     return Frontier(
         target,

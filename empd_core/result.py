@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from empd_core.frontier import Frontier, find_frontier
+from empd_core.frontier import Frontier, Target, find_frontier
 from empd_core.record import Record
 
 _ROUNDING = 1e-9
@@ -13,15 +13,32 @@ _ROUNDING = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Tradeoff:
-    """Accuracy is balanced: the mean of sensitivity and specificity."""
+    """Every design's held-out performance, for each draw of Phase 1.
 
-    phase1_sizes: np.ndarray  # patients per class
+    Accuracy is balanced: the mean of sensitivity and specificity.
+
+    Attributes
+    ----------
+    phase1_sizes : ndarray of shape (phase1,)
+        Patients per class.
+    panel_sizes : ndarray of shape (panel,)
+        Genes.
+    sensitivity, specificity, auc : ndarray of shape (phase1, panel, repeat)
+    reference : ndarray of shape (panel,)
+        The accuracy with genes chosen on all training samples.
+    panels : ndarray of shape (phase1, repeat, largest panel)
+        Each draw's genes, best first.
+    record : Record
+        The settings, seed, input digest and package versions.
+    """
+
+    phase1_sizes: np.ndarray
     panel_sizes: np.ndarray
-    sensitivity: np.ndarray  # (phase1, panel, repeat)
+    sensitivity: np.ndarray
     specificity: np.ndarray
     auc: np.ndarray
-    reference: np.ndarray  # (panel,): accuracy with genes chosen on all training samples
-    panels: np.ndarray  # (phase1, repeat, largest panel): each draw's genes, best first
+    reference: np.ndarray
+    panels: np.ndarray
     record: Record
 
     def __post_init__(self) -> None:
@@ -44,15 +61,15 @@ class Tradeoff:
         """(phase1, panel): median accuracy / reference; NaN where the reference is 0."""
         return self.median / np.where(self.reference > 0, self.reference, np.nan)
 
-    def assurance(self, target: float = 0.95, *, absolute: bool = False) -> np.ndarray:
+    def assurance(self, target: float | Target = 0.95, *, absolute: bool = False) -> np.ndarray:
         """(phase1, panel): the share of Phase-1 draws that reach the target accuracy."""
-        level = target if absolute else target * self.reference[:, None]
+        level = Target.of(target, absolute).accuracy(self.reference)[:, None]
         return (self.accuracy >= level - _ROUNDING).mean(axis=2)
 
     def frontier(self, target: float = 0.95, assurance: float = 0.5) -> Frontier:
         """The smallest designs that reach `target` in at least `assurance` of the draws."""
         grid = (self.phase1_sizes, self.panel_sizes, self.reference)
-        return find_frontier(*grid, self.assurance(target), target, assurance)
+        return find_frontier(*grid, self.assurance(target), target, assurance, self.record.chance)
 
     def selection_frequency(self, patients: int, genes: int) -> np.ndarray:
         """(all genes,): the share of that design's panels that hold each gene."""

@@ -2,17 +2,17 @@
 
 import streamlit as st
 
-from panelplan.advice import describe_cost
-from panelplan.ui import design_results, goal_inputs
-from panelplan.ui.planning import current_study, show_answer
+from panelplan.ui import design, goal_inputs
+from panelplan.ui.answer import show_answer
+from panelplan.ui.planning import current_study
 from panelplan.ui.state import workspace
-from panelplan.ui.widgets import plain, require_dataset, show_tabs
+from panelplan.ui.widgets import require_dataset, show_tabs
 
 st.title("Study design")
 if workspace().dataset is None:
     st.info("Load a pilot for a forecast and costs. Until then, two formulas give a first idea.")
     st.page_link("pages/data.py", label="Go to Data", icon=":material/arrow_back:")
-    design_results.formulas(None)
+    design.formulas(None)
     with st.expander("Prices and prevalence"):
         goal_inputs.price_inputs()
     st.stop()
@@ -32,13 +32,11 @@ with answer:
     if study is None:
         st.stop()
     show_answer(study)
-    if study.outlook.cheapest:
-        st.markdown(plain(describe_cost(study.outlook, study.outlook.cheapest)))
 
 views = {
-    "Forecast": design_results.forecast_tab,
-    "Cost": design_results.cost_tab,
-    "Scenarios": design_results.scenarios_tab,
-    "Validation and cross-check": design_results.formulas,
+    "Forecast": design.forecast_tab,
+    "Cost": design.cost_tab,
+    "Scenarios": design.scenarios_tab,
+    "Validation and cross-check": design.formulas,
 }
 show_tabs("design-tab", views, study)

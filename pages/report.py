@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from panelplan.ui.planning import later_study, show_answer, show_choice
-from panelplan.ui.report_downloads import show_downloads
+from panelplan.ui.answer import show_answer
+from panelplan.ui.planning import later_study
+from panelplan.ui.report import show_downloads
 from panelplan.ui.state import workspace
 from panelplan.ui.widgets import require_dataset
 
@@ -11,5 +12,4 @@ st.title("Report")
 study, cohort = later_study(require_dataset()), workspace().cohort
 if study is not None and cohort is not None:
     show_answer(study)
-    show_choice(study)
     show_downloads(study, cohort)

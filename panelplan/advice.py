@@ -1,182 +1,163 @@
-"""The answer in words, the same on every page, in the terminal and in the report."""
+"""The answer, worked out once. Pages, the terminal, the report and answer.json only show it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
+from weakref import WeakKeyDictionary
 
-from empd_core.cost import Prices
-from empd_core.sample_size import accuracy_interval, dobbin_simon, validation_size
-from panelplan.settings import Design, Goal
+import numpy as np
+
+from empd_core.sample_size import ValidationSize, dobbin_simon, validation_size
+from panelplan.dataset import Dataset
+from panelplan.settings import PRICE_NAMES, Design, Goal, Validation
 from panelplan.study import Study
-from panelplan.study.designs import USEFUL_ACCURACY, Outlook
+from panelplan.study.designs import USEFUL_ACCURACY, DesignTable, Interval, first_design
 from panelplan.study.panel import describe_genes
 from panelplan.wording import counted
 
+Verdict = Literal["design", "profile_more", "not_reached", "no_signal"]
+Cause = Literal["technical", "no_evidence", "target", "assay", "platform", "budget"]
+Origin = Literal["recommended", "picked", "closest"]
+
 _NOTABLE_ASSAY_LOSS = 0.05
 _CLEAR_GAIN = 0.04
+_METRICS = ("accuracy", "sensitivity", "specificity", "auc")
+_WITHOUT_A_PILOT = Validation(sensitivity=0.9, specificity=0.85, fold_change=1.5, genes=22000)
 
 
 @dataclass(frozen=True)
-class Advice:
-    verdict: Literal["lock", "continue", "size unknown", "not reached", "cannot tell", "technical"]
-    headline: str  # the answer in one sentence
+class OtherSizes:
+    """The validation study and Dobbin and Simon's cross-check, from the inputs as printed."""
+
+    inputs: Validation  # with every blank filled in
+    validation: ValidationSize
+    validation_text: str
+    cross_check_text: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a study tells the planner, in figures and in sentences.
+
+    Attributes
+    ----------
+    verdict : {"design", "profile_more", "not_reached", "no_signal"}
+        "design" if the design in force meets the target, on the platform and within the budget.
+    cause : str or None
+        Why the verdict is another: "technical" or "no_evidence" without signal, and otherwise
+        "target", "assay", "platform" or "budget".
+    headline, next_step, scope : str
+        The answer, what to do now, and the study and target for which it holds.
+    cautions : tuple of str
+        What must be said beside the answer.
+    best : float or None
+        The best accuracy of any design within the platform's limit and the budget.
+    to_profile : dict
+        The patients still to be profiled genome-wide, by class.
+    design : Design or None
+        The design in force, whose panel is handed over. Without signal there is none.
+    origin : {"recommended", "picked", "closest"} or None
+        The closest is the most accurate, where none can be recommended.
+    expected : dict or None
+        That design's balanced "accuracy" and, if measured, "sensitivity", "specificity", "auc".
+    required_accuracy : float or None
+        The balanced accuracy that the panel stage must reach to meet the target.
+    figures : tuple of (str, str)
+        The design's figures as they are printed, each with its label.
+    """
+
+    verdict: Verdict
+    cause: Cause | None
+    headline: str
     next_step: str
-    scope: str  # which study it holds for
+    scope: str
+    cautions: tuple[str, ...]
+    best: float | None
+    to_profile: dict[str, int]
+    design: Design | None = None
+    origin: Origin | None = None
+    expected: dict[str, float] | None = None
+    interval: Interval | None = None
+    required_accuracy: float | None = None
+    cost: float | None = None
+    other_sizes: OtherSizes | None = None
+    figures: tuple[tuple[str, str], ...] = ()
+    cost_text: str | None = None
+    pass_mark_text: str | None = None
+    upgrade_text: str | None = None  # what clearly more accuracy would cost
+    budget_text: str | None = None
+    assay_text: str | None = None
+    panel_caution: str | None = None  # why its genes should not be ordered yet
 
     @property
     def recommends(self) -> bool:
-        return self.verdict in ("lock", "continue", "size unknown")
+        return self.verdict == "design"
+
+    @property
+    def details(self) -> list[str]:
+        """What goes with the answer, a paragraph each."""
+        texts = [self.cost_text, self.upgrade_text, self.budget_text, self.panel_caution]
+        texts += [self.assay_text, self.pass_mark_text]
+        if sizes := self.other_sizes:
+            texts += [sizes.validation_text, sizes.cross_check_text]
+        return [text for text in texts if text]
 
 
-def advise(study: Study) -> Advice:
-    outlook, scope = study.outlook, _scope(study)
-    if study.dataset.technical:
-        return Advice(
-            "technical",
-            "No design is given: the difference between the classes cannot be told from a "
-            "technical one.",
-            study.dataset.technical,
-            "A test built on these data could measure the lab, and fail on new patients.",
-        )
-    if not outlook.has_signal:
-        control, case = study.dataset.classes
-        return Advice(
-            "cannot tell",
-            f"This pilot cannot tell yet: the cases ({case}) and the controls ({control}) separate "
-            f"no better than shuffled labels do (p = {study.measured.signal.p_value:.2g}), so no "
-            "design is recommended.",
-            "Profile more patients of each group, and check that the labels are right.",
-            "Without signal, relative accuracy means nothing: chance over chance is 100%.",
-        )
-    if (design := outlook.cheapest) is None:
-        return Advice("not reached", *_not_reached(outlook), scope)
-    headline = (
-        f"Profile {design.patients} patients per group genome-wide in Phase 1, and carry "
-        f"{counted(design.genes, 'gene')} on the panel: {expectation(outlook, design)}"
-    )
-    pilot = min(outlook.uploaded)
-    if study.goal.study_size is None:
-        step = (
-            "This holds only for a study as large as your upload. If yours will be larger, give "
-            "its size for a forecast before you lock the panel: it will need a larger Phase 1."
-        )
-        return Advice("size unknown", headline, step, scope)
-    if design.patients <= pilot:
-        step = f"Lock the panel now: the {pilot} patients per group already profiled are enough."
-        return Advice("lock", headline, step, scope)
-    more = design.patients - pilot
-    now, then = (outlook.of(Design(n, design.genes)) for n in (pilot, design.patients))
-    step = (
-        f"Profile about {more} more per group before locking the panel. At a cost of "
-        f"{then.cost - now.cost:,.0f}, that takes accuracy from {now.accuracy:.0%} to "
-        f"{then.accuracy:.0%}, and the "
-        f"chance of meeting the target from {now.assurance:.0%} to {then.assurance:.0%}."
-    )
-    return Advice("continue", headline, step, scope)
+_ANSWERS: WeakKeyDictionary[Study, Answer] = WeakKeyDictionary()
 
 
-def cautions(study: Study) -> list[str]:
-    """What must be said beside the answer, and is not in it."""
-    return [text for text in study.dataset.cautions if text != study.dataset.technical]
+def advise(study: Study) -> Answer:
+    """The answer of a study.
+
+    Parameters
+    ----------
+    study : Study
+        From `plan_study` or `open_study`.
+
+    Returns
+    -------
+    Answer
+    """
+    if study not in _ANSWERS:
+        _ANSWERS[study] = _answer(study)
+    return _ANSWERS[study]
 
 
-def expectation(outlook: Outlook, design: Design) -> str:
-    row = outlook.of(design)
-    accuracy = f"{row.accuracy:.0%} accuracy ({describe_interval(outlook, design)})"
-    return (
-        f"{'the forecast is' if outlook.is_forecast else 'expect'} {accuracy}, which is "
-        f"{row.relative_accuracy:.0%} of the {row.reference:.0%} that a panel of this size "
-        "reaches when everyone is profiled."
-    )
+def exact_percent(share: float) -> str:
+    """For a share that was typed, which must print as it was: 2.5% is not 2%."""
+    return f"{100 * share:g}%"
 
 
-def describe_interval(outlook: Outlook, design: Design) -> str:
-    """Every draw can score 100% on a few patients, so a measured interval counts the patients."""
-    row = outlook.of(design)
-    if outlook.is_forecast:
-        return f"80% interval {row.low:.0%} to {row.high:.0%}"
-    low, high = accuracy_interval(row.accuracy, row.accuracy, outlook.study_size)
-    return f"95% interval {low:.0%} to {high:.0%}"
-
-
-def describe_target(goal: Goal) -> str:
-    return f"{100 * goal.target:g}% {'accuracy' if goal.absolute else 'relative accuracy'}"
-
-
-def describe_aim(goal: Goal) -> str:
-    return f"{describe_target(goal)}, with {100 * goal.assurance:g}% assurance"
-
-
-def describe_upgrade(outlook: Outlook) -> str | None:
-    """A relative target is easiest for a weak panel, so say what clearly more accuracy costs."""
-    if outlook.cheapest is None:
-        return None
-    cheapest, options = outlook.of(outlook.cheapest), outlook.options
-    is_better = options.accuracy >= cheapest.accuracy + _CLEAR_GAIN
-    better = options[options.reaches_target & options.survives_assay & is_better]
-    if better.empty:
-        return None
-    row = better.loc[better.cost.idxmin()]
-    return (
-        "The recommendation is the cheapest design that meets the target. At an extra cost of "
-        f"{row.cost - cheapest.cost:,.0f} ({_prices_used(outlook)}), you could have "
-        f"{describe_design(Design(row.patients_per_group, row.genes))}, which give "
-        f"{row.accuracy:.0%} accuracy."
-    )
+def describe_aim(table: DesignTable) -> str:
+    return f"{table.target}, with {exact_percent(table.goal.assurance)} assurance"
 
 
 def describe_design(design: Design) -> str:
     return f"{design.patients} patients per group and {counted(design.genes, 'gene')}"
 
 
-def describe_choice(study: Study) -> str:
-    """The design behind the exported panel, and whether it meets the target."""
-    design, outlook = study.design, study.outlook
-    assert design is not None
-    if not outlook.has_signal:
-        return (
-            f"This list of {counted(design.genes, 'gene')} is exploratory. The pilot gives no "
-            "evidence of a biological signal, so the genes may well be noise or artefacts. Do not "
-            "order an assay from it."
-        )
-    if not outlook.of(design).survives_assay:
-        status = f"It is not recommended. {_assay_loss(outlook, design)}"
-    elif not outlook.of(design).fits_platform:
-        status = "With its reference genes, it is over the platform's gene limit."
-    elif design == outlook.cheapest:
-        status = "This is the recommended design."
-    else:
-        verb = "meets" if outlook.of(design).reaches_target else "does not reliably meet"
-        status = f"It {verb} the target of {describe_target(study.goal)}."
-    return f"With {describe_design(design)}, {expectation(outlook, design)} {status}"
+def describe_groups(dataset: Dataset, sizes: tuple[int, ...], *, named: bool = False) -> str:
+    """As in "12 cases and 14 controls", for a study that is paired if the pilot is."""
+    endpoint = dataset.endpoint
+    labels = {role: f" ({endpoint.name_of(role)})" * named for role in reversed(endpoint.roles)}
+    if is_paired(dataset):
+        kinds = " and ".join(role + label for role, label in labels.items())
+        return f"{counted(min(sizes), 'pair')} of {kinds} samples"
+    size = endpoint.by_role(sizes)
+    return " and ".join(counted(size[role], role) + label for role, label in labels.items())
 
 
-def describe_cost(outlook: Outlook, design: Design) -> str:
-    cost, everyone = outlook.of(design).cost, outlook.genome_wide_cost
-    opening = f"At {_prices_used(outlook)} the study costs {cost:,.0f}"
-    if cost >= everyone:
-        return (
-            f"{opening}. Profiling everyone genome-wide costs {everyone:,.0f}, "
-            "so at this size two phases save nothing."
-        )
-    return (
-        f"{opening}, against {everyone:,.0f} for profiling everyone "
-        f"genome-wide, a saving of {everyone - cost:,.0f} ({1 - cost / everyone:.0%})."
-    )
-
-
-def describe_budget(outlook: Outlook, budget: float) -> str:
-    design = outlook.most_accurate(budget)
-    if design is None:
-        return f"No design can be recommended within a budget of {budget:,.0f}."
-    row = outlook.of(design)
-    return (
-        f"The best design within {budget:,.0f} is {describe_design(design)}, "
-        f"with {row.accuracy:.0%} accuracy for {row.cost:,.0f}."
-    )
+def describe_patients(dataset: Dataset, per_group: int) -> str:
+    if is_paired(dataset):
+        return f"{counted(per_group, 'pair')} of samples"
+    return f"{counted(per_group, 'patient')} per group"
 
 
 def describe_references(study: Study) -> str:
-    purpose = "A targeted assay has no whole array to normalise against, so it carries these genes."
+    purpose = (
+        "A targeted assay has no whole array to normalise against, so it carries these genes, and "
+        "their mean is subtracted from each marker."
+    )
     if study.dataset.normalisers:
         return f"{purpose} They are the steadiest of those that normalised the pilot."
     return (
@@ -185,67 +166,348 @@ def describe_references(study: Study) -> str:
     )
 
 
-def describe_assay(study: Study) -> str | None:
-    """What the simulated assay gave for the exported design, if it was simulated."""
-    outlook, design = study.outlook, study.design
-    if outlook.assay is None or design is None or not outlook.has_signal:
-        return None
-    check = outlook.assay.of(design.patients, design.genes)
+def is_paired(dataset: Dataset) -> bool:
+    """Whether every patient gave a sample of each class."""
+    return dataset.n_pairs == max(dataset.patients_per_class())
+
+
+def other_sizes(goal: Goal, typed: Validation, offered: Validation | None = None) -> OtherSizes:
+    """They need no pilot. What was not typed comes from `offered`, or is a usual value."""
+    given = {name: value for name, value in vars(typed).items() if value is not None}
+    inputs = replace(offered or _WITHOUT_A_PILOT, **given)
+    sensitivity, specificity = inputs.sensitivity, inputs.specificity
+    prevalence = goal.prices.prevalence
+    assert sensitivity is not None and specificity is not None
+    size = validation_size(sensitivity, specificity, prevalence=prevalence, margin=goal.margin)
+    return OtherSizes(
+        inputs,
+        size,
+        f"To confirm a sensitivity of {exact_percent(sensitivity)} and a specificity of "
+        f"{exact_percent(specificity)} to within {100 * goal.margin:g} points (95% Wilson "
+        f"intervals), a validation study needs {size.cases} cases and {size.controls} controls: "
+        f"{size.patients} new patients at a prevalence of {exact_percent(prevalence)}. Buderer's "
+        "normal approximation, which is too hopeful near 100%, gives "
+        f"{size.by_normal_approximation}.",
+        _cross_check(inputs.fold_change, inputs.genes, inputs.tolerance),
+    )
+
+
+def _answer(study: Study) -> Answer:
+    dataset, table, design = study.dataset, study.designs, study.design
+    cautions = [text for text in dataset.cautions if text != dataset.technical]
+    if study.chosen and not table.holds(study.chosen):
+        cautions.append(
+            f"The pick of {describe_design(study.chosen)} is not among the designs of this study, "
+            "so it is not used."
+        )
+    cause, headline, next_step = _verdict(study)
+    answer = Answer(
+        verdict="no_signal" if not study.has_signal else "not_reached" if cause else "design",
+        cause=cause,
+        headline=headline,
+        next_step=next_step,
+        scope=_scope(study),
+        cautions=tuple(cautions),
+        best=float(table.affordable.accuracy.max()) if len(table.affordable) else None,
+        to_profile=dict.fromkeys(dataset.classes, 0),
+        panel_caution=_panel_caution(study, cause),
+    )
+    if design is None or not study.has_signal:
+        return answer
+    row, origin = table.of(design), _origin(study)
+    profiled = dataset.endpoint.by_name(dataset.patients_per_class()).items()
+    required = round(max(float(table.target.accuracy(row.reference)), USEFUL_ACCURACY), 3)
+    return replace(
+        answer,
+        design=design,
+        origin=origin,
+        to_profile={name: max(0, design.patients - n) for name, n in profiled}
+        if origin != "closest"
+        else answer.to_profile,
+        expected={name: float(row[name]) for name in _METRICS if name in row},
+        interval=table.interval(design),
+        required_accuracy=required,
+        cost=float(row.cost),
+        other_sizes=other_sizes(study.goal, study.validation, _from_the_pilot(study, design)),
+        figures=tuple(_figures(study, design, required).items()),
+        cost_text=_cost(table, design),
+        pass_mark_text="To meet the target, the panel stage must reach a balanced accuracy of "
+        f"{exact_percent(required)} in patients who had no part in choosing the genes.",
+        upgrade_text=_upgrade(table, design) if origin == "recommended" else None,
+        budget_text=_budget(table) if table.recommended else None,
+        assay_text=_assay(table, design),
+    )
+
+
+def _origin(study: Study) -> Origin:
+    if study.design == study.designs.recommended:
+        return "recommended"
+    return "picked" if study.design == study.chosen else "closest"
+
+
+def _verdict(study: Study) -> tuple[Cause | None, str, str]:
+    """Why no sound design is in force, if none is; the headline; and the next step."""
+    dataset, table, design = study.dataset, study.designs, study.design
+    if dataset.technical:
+        return (
+            "technical",
+            "No design is given: the difference between the classes cannot be told from a "
+            "technical one.",
+            dataset.technical,
+        )
+    if not study.has_signal:
+        case, control = map(dataset.endpoint.name_of, ("case", "control"))
+        return (
+            "no_evidence",
+            f"This pilot cannot tell yet: the cases ({case}) and the controls ({control}) separate "
+            f"no better than shuffled labels do (p = {study.evaluation.signal.p_value:.2g}), so no "
+            "design is recommended.",
+            "Profile more patients of each group, and check that the labels are right.",
+        )
+    if design is None or _origin(study) == "closest":
+        return _not_reached(table)
+    verb = "the forecast is" if study.forecast else "expect"
+    headline = (
+        f"Profile {describe_patients(dataset, design.patients)} genome-wide for discovery, and "
+        f"carry {counted(design.genes, 'gene')} on the panel: {verb} "
+        f"{table.of(design).accuracy:.0%} balanced accuracy ({_interval(table, design)})."
+    )
+    if design == table.recommended:
+        return None, headline, _next_step(study, design)
+    other = "No design is recommended."
+    if best := table.recommended:
+        other = (
+            f"The recommended design is {describe_design(best)}, with "
+            f"{table.of(best).accuracy:.0%} accuracy for {table.of(best).cost:,.0f}."
+        )
+    if faults := _faults(table, design):
+        said = " ".join(faults.values())
+        return (
+            next(iter(faults)),
+            f"The picked design, of {describe_patients(dataset, design.patients)} and "
+            f"{counted(design.genes, 'gene')}, is not recommended: {verb} "
+            f"{table.of(design).accuracy:.0%} balanced accuracy ({_interval(table, design)}).",
+            f"{said} {other}",
+        )
+    step = _next_step(study, design)
+    return None, headline, f"This design was picked, and meets the target. {other} {step}"
+
+
+def _faults(table: DesignTable, design: Design) -> dict[Cause, str]:
+    row, goal = table.of(design), table.goal
+    faults: dict[Cause, str] = {}
+    if not row.fits_platform:
+        faults["platform"] = (
+            "With its reference genes, it is over the platform's limit of "
+            f"{counted(goal.prices.gene_limit, 'gene')}."
+        )
+    if not table.is_within_budget(row.cost):
+        faults["budget"] = f"It costs {row.cost:,.0f}, over the budget of {goal.budget:,.0f}."
+    if not row.survives_assay:
+        faults["assay"] = _assay_loss(table, design)
+    if not table.meets_target(row):
+        faults["target"] = f"It does not reliably meet the target of {table.target}."
+    return faults
+
+
+def _next_step(study: Study, design: Design) -> str:
+    table, pilot = study.designs, min(study.dataset.patients_per_class())
+    if study.goal.study_size is None:
+        return (
+            "This holds only for a study as large as the upload. A larger study needs a larger "
+            "discovery, and must be planned at its own size before the panel is locked."
+        )
+    if design.patients <= pilot:
+        profiled = describe_patients(study.dataset, pilot)
+        return f"Lock the panel now: the {profiled} already profiled are enough."
+    now, then = (table.of(Design(n, design.genes)) for n in (pilot, design.patients))
+    unit = "pairs" if is_paired(study.dataset) else "per group"
     return (
-        f"Normalised by its reference genes alone, the panel reaches "
+        f"Profile about {design.patients - pilot} more {unit} before locking the panel. At a cost "
+        f"of {then.cost - now.cost:,.0f}, that takes accuracy from {now.accuracy:.0%} to "
+        f"{then.accuracy:.0%}, and the chance of meeting the target from {now.assurance:.0%} to "
+        f"{then.assurance:.0%}."
+    )
+
+
+def _not_reached(table: DesignTable) -> tuple[Cause, str, str]:
+    best, closest = table.most_accurate, ""
+    if best is not None:
+        within = "" if table.goal.budget is None else " within the budget"
+        closest = (
+            f"The most accurate{within} is {describe_design(best)}, at "
+            f"{table.of(best).accuracy:.0%}. "
+        )
+    if dear := table.cheapest:
+        return (
+            "budget",
+            f"No design within the budget of {table.goal.budget:,.0f} reaches "
+            f"{describe_aim(table)}, so none is recommended.",
+            f"{closest}The cheapest that meets the target is {describe_design(dear)}, for "
+            f"{table.of(dear).cost:,.0f}. Raise the budget, or lower the target.",
+        )
+    if lost := table.lost_to_assay:
+        return (
+            "assay",
+            "No design is recommended: the signal does not survive on a targeted assay.",
+            f"{_assay_loss(table, lost)} The classes may differ in all genes at once, which "
+            "reference genes remove, or by less than an assay's noise. Check how the samples were "
+            "handled, or try more reference genes. If the lab will normalise in another way, set "
+            "the reference genes to 0.",
+        )
+    headline = f"No design reaches {describe_aim(table)}, so none is recommended."
+    if table.options.empty:
+        step = "Every panel is over the platform's gene limit. Try smaller panels."
+        return "platform", headline, step
+    if table.front.empty:
+        step = "No panel keeps its accuracy on a simulated targeted assay either."
+        return "assay", headline, step
+    if table.front.accuracy.max() < USEFUL_ACCURACY:
+        headline = "The classes differ, but too little for a useful test: no design is recommended."
+    closest = closest or "No design is within the budget either. "
+    step = "Lower the target or the assurance, or profile more patients."
+    return "target", headline, closest + step
+
+
+def _scope(study: Study) -> str:
+    dataset, table, design = study.dataset, study.designs, study.design
+    if dataset.technical:
+        return "A test built on these data could measure the lab, and fail on new patients."
+    if not study.has_signal:
+        return "Without signal, relative accuracy means nothing: any guess is as good as another."
+    if study.forecast:
+        uploaded = describe_groups(dataset, dataset.patients_per_class())
+        planned = describe_patients(dataset, table.study_size[0])
+        said = [f"This is a forecast from the uploaded {uploaded}, for a study of {planned}."]
+    else:
+        measured = describe_groups(dataset, table.study_size)
+        said = [f"Measured for a study as large as the upload: {measured}."]
+    said.append(f"The target is {describe_aim(table)}.")
+    if design and _origin(study) != "closest":
+        row = table.of(design)
+        said.append(
+            f"This design gives {row.relative_accuracy:.0%} of the {row.reference:.0%} that a "
+            "panel of its size reaches when everyone is profiled."
+        )
+        if table.assay and row.survives_assay:
+            check = table.assay.of(design.patients, design.genes)
+            if check.whole_array - check.by_reference_genes > _NOTABLE_ASSAY_LOSS:
+                said += [_assay_loss(table, design), "More reference genes may narrow that gap."]
+    if table.recommended and table.lost_to_assay:
+        said.append(
+            "Cheaper designs that meet the target lose too much accuracy on a simulated assay."
+        )
+    if dataset.preprocessor.recipe.biological:
+        said.append(
+            "Any difference between whole samples is taken as biological, as the planner said."
+        )
+    return " ".join(said)
+
+
+def _panel_caution(study: Study, cause: Cause | None) -> str | None:
+    design = study.design
+    if design is None:
+        return None
+    genes = f"This list of {counted(design.genes, 'gene')}"
+    if not study.has_signal:
+        return (
+            f"{genes} is exploratory. The pilot gives no evidence of a biological signal, so the "
+            "genes may well be noise or artefacts. Do not order an assay from it."
+        )
+    if cause:
+        return f"The panel is that of {describe_design(design)}, which is not recommended."
+    if design.patients > min(study.dataset.patients_per_class()):
+        return f"{genes} is provisional. Choose it again on all discovery patients before ordering."
+    return None
+
+
+def _figures(study: Study, design: Design, required: float) -> dict[str, str]:
+    table, row = study.designs, study.designs.of(design)
+    assert study.panel is not None
+    figures = {
+        "Whole study": describe_groups(study.dataset, table.study_size),
+        "Discovery": describe_patients(study.dataset, design.patients),
+        "Genes on the panel": f"{design.genes}, and {len(study.panel.references)} for reference",
+        "Balanced accuracy": f"{row.accuracy:.0%} ({_interval(table, design)})",
+        "Relative accuracy": f"{row.relative_accuracy:.0%}",
+        "Assurance": f"{row.assurance:.0%}, for {table.target}",
+        "Pass mark of the panel stage": f"{exact_percent(required)} balanced accuracy",
+    }
+    if "sensitivity" in row:
+        figures["Accuracy in 80% of discovery draws"] = f"{row.low:.0%} to {row.high:.0%}"
+        figures["Sensitivity and specificity"] = f"{row.sensitivity:.0%} and {row.specificity:.0%}"
+        figures["Area under the ROC curve"] = f"{row.auc:.2f}"
+    return figures | {"Cost": f"{row.cost:,.0f}"}
+
+
+def _interval(table: DesignTable, design: Design) -> str:
+    return "{:.0%} interval {:.0%} to {:.0%}".format(*table.interval(design))
+
+
+def _cost(table: DesignTable, design: Design) -> str:
+    cost, everyone = round(table.of(design).cost), round(table.genome_wide_cost)
+    opening = f"At {_prices(table.goal)} the study costs {cost:,}"
+    if cost >= everyone:
+        return (
+            f"{opening}. Profiling everyone genome-wide costs {everyone:,}, "
+            "so at this size two phases save nothing."
+        )
+    return (
+        f"{opening}, against {everyone:,} for profiling everyone "
+        f"genome-wide, a saving of {everyone - cost:,} ({1 - cost / everyone:.0%})."
+    )
+
+
+def _prices(goal: Goal) -> str:
+    left = len(goal.placeholders)
+    if left == len(PRICE_NAMES):
+        return "placeholder prices"
+    if left == 0:
+        return "the given prices"
+    return f"{counted(len(PRICE_NAMES) - left, 'given price')} and {counted(left, 'placeholder')}"
+
+
+def _upgrade(table: DesignTable, design: Design) -> str | None:
+    """A relative target is easiest for a weak panel, so say what clearly more accuracy costs."""
+    now, options = table.of(design), table.affordable
+    is_better = options.accuracy >= now.accuracy + _CLEAR_GAIN
+    options = options[options.reaches_target & options.survives_assay & is_better]
+    if (better := first_design(options.sort_values("cost", kind="stable"))) is None:
+        return None
+    row = table.of(better)
+    return (
+        "The recommendation is the cheapest design that meets the target. At an extra cost of "
+        f"{row.cost - now.cost:,.0f}, {describe_design(better)} give {row.accuracy:.0%} accuracy."
+    )
+
+
+def _budget(table: DesignTable) -> str | None:
+    if table.goal.budget is None or (design := table.most_accurate) is None:
+        return None
+    row = table.of(design)
+    return (
+        f"The best design within {table.goal.budget:,.0f} is {describe_design(design)}, "
+        f"with {row.accuracy:.0%} accuracy for {row.cost:,.0f}."
+    )
+
+
+def _assay(table: DesignTable, design: Design) -> str | None:
+    if table.assay is None:
+        return None
+    check = table.assay.of(design.patients, design.genes)
+    return (
+        "Normalised by the mean of its reference genes alone, the panel reaches "
         f"{check.by_reference_genes:.0%} accuracy, against {check.whole_array:.0%} with the whole "
         f"array and {check.unnormalised:.0%} with no normalisation. This is the mean over the "
-        "uploaded "
-        f"patients with {check.patients} per group in Phase 1, after adding an offset to each "
-        f"sample (SD {check.offset:g}) and noise to each value (SD {check.noise:g}), in log2 units."
+        f"uploaded patients with {check.patients} per group in discovery, after adding an offset "
+        f"to each sample (SD {check.offset:g}) and noise to each value (SD {check.noise:g}), in "
+        "log2 units."
     )
 
 
-def expected_rates(study: Study) -> tuple[float, float] | None:
-    """The design's sensitivity and specificity. A forecast gives only their mean."""
-    if study.design is None or not study.outlook.has_signal:
-        return None
-    row = study.outlook.of(study.design)
-    return row.get("sensitivity", row.accuracy), row.get("specificity", row.accuracy)
-
-
-def describe_validation(sensitivity: float, specificity: float, goal: Goal) -> str:
-    prevalence = goal.prices.prevalence
-    size = validation_size(sensitivity, specificity, prevalence=prevalence, margin=goal.margin)
-    return (
-        f"To confirm a sensitivity of {sensitivity:.0%} and a specificity of {specificity:.0%} to "
-        f"within {100 * goal.margin:.0f} points (95% Wilson intervals), a validation study needs "
-        f"{size.cases} cases and {size.controls} controls: {size.patients} new patients at a "
-        f"prevalence of {prevalence:.0%}. Buderer's normal approximation, which is too hopeful "
-        f"near 100%, gives {size.by_normal_approximation}."
-    )
-
-
-def cross_check_fold_change(study: Study) -> float | None:
-    """The best marker's effect size, shrunk by a fifth because it was picked as the best."""
-    if not study.outlook.has_signal:
-        return None
-    measured = study.measured
-    best = describe_genes(study.dataset, measured.candidates.columns[measured.ranking])
-    return float(min(0.8 * best.effect_size.abs().max(), 10))
-
-
-def describe_dobbin_simon(fold_change: float, n_genes: int, tolerance: float = 0.1) -> str:
-    patients = dobbin_simon(fold_change, n_genes, tolerance=tolerance)
-    return (
-        f"For a standardised fold change of {fold_change:.2f} among {n_genes:,} genes, Dobbin and "
-        f"Simon's formula asks for {patients or 'more than 5,000'} patients per group, all "
-        f"profiled genome-wide, to come within {100 * tolerance:.0f} points of the best accuracy."
-    )
-
-
-def _prices_used(outlook: Outlook) -> str:
-    return "placeholder prices" if outlook.goal.prices == Prices() else "the given prices"
-
-
-def _assay_loss(outlook: Outlook, design: Design) -> str:
-    assert outlook.assay is not None
-    check = outlook.assay.of(design.patients, design.genes)
+def _assay_loss(table: DesignTable, design: Design) -> str:
+    assert table.assay is not None
+    check = table.assay.of(design.patients, design.genes)
     return (
         f"On a simulated assay, normalised by its reference genes, a panel of "
         f"{counted(design.genes, 'gene')} reaches {check.by_reference_genes:.0%} accuracy, against "
@@ -253,48 +515,25 @@ def _assay_loss(outlook: Outlook, design: Design) -> str:
     )
 
 
-def _not_reached(outlook: Outlook) -> tuple[str, str]:
-    if lost := outlook.lost_to_assay:
-        return (
-            "No design is recommended: the signal does not survive on a targeted assay.",
-            f"{_assay_loss(outlook, lost)} The classes may differ in all genes at once, which "
-            "reference genes remove, or by less than an assay's noise. Check how the samples were "
-            "handled, or try more reference genes. If the lab will normalise in another way, set "
-            "the reference genes to 0.",
-        )
-    goal, best = outlook.goal, outlook.most_accurate()
-    headline = f"No design reaches {describe_aim(goal)}, so none is recommended."
-    if best is None:
-        if outlook.options.empty:
-            return headline, "Every panel is over the platform's gene limit. Try smaller panels."
-        return headline, "No panel keeps its accuracy on a simulated targeted assay either."
-    accuracy = outlook.of(best).accuracy
-    if accuracy < USEFUL_ACCURACY:
-        headline = "The classes differ, but too little for a useful test: no design is recommended."
-    return headline, (
-        f"The most accurate is {describe_design(best)}, at {accuracy:.0%}. "
-        "Lower the target or the assurance, or profile more patients."
+def _from_the_pilot(study: Study, design: Design) -> Validation:
+    """Rounded as printed, so that a reader can work the sizes out again."""
+    row, evaluation = study.designs.of(design), study.evaluation
+    # A forecast gives only the mean of the two rates.
+    rates = {name: row.get(name, row.accuracy) for name in ("sensitivity", "specificity")}
+    best = describe_genes(study.dataset, evaluation.candidates.columns[evaluation.ranking])
+    effect = 0.8 * best.effect_size.abs().max()  # shrunk, because it was picked as the best
+    return Validation(
+        **{name: round(100 * float(rate)) / 100 for name, rate in rates.items()},
+        fold_change=round(float(np.clip(effect, 0.05, 10)), 2),
+        genes=len(study.dataset.genes),
     )
 
 
-def _scope(study: Study) -> str:
-    outlook = study.outlook
-    uploaded = "{1} cases and {0} controls".format(*outlook.uploaded)
-    aim = f"The target is {describe_aim(study.goal)}."
-    if (design := outlook.cheapest) and outlook.assay:
-        check = outlook.assay.of(design.patients, design.genes)
-        if check.whole_array - check.by_reference_genes > _NOTABLE_ASSAY_LOSS:
-            aim += f" {_assay_loss(outlook, design)} More reference genes may narrow that gap."
-    if outlook.cheapest and outlook.lost_to_assay:
-        aim += " Cheaper designs that meet it lose too much accuracy on a simulated assay."
-    if study.dataset.preprocessor.recipe.biological:
-        aim += " Any difference between whole samples is taken as biological, as the planner said."
-    if outlook.is_forecast:
-        return (
-            f"This is a forecast from the uploaded {uploaded} for a study of "
-            f"{outlook.study_size[0]} per group. {aim}"
-        )
-    controls, cases = outlook.study_size
+@lru_cache(maxsize=64)
+def _cross_check(fold_change: float, genes: int, tolerance: float) -> str:
+    patients = dobbin_simon(fold_change, genes, tolerance=tolerance)
     return (
-        f"Measured for a study as large as the upload: {cases} cases and {controls} controls. {aim}"
+        f"For a standardised fold change of {fold_change:g} among {genes:,} genes, Dobbin and "
+        f"Simon's formula asks for {patients or 'more than 5,000'} patients per group, all "
+        f"profiled genome-wide, to come within {100 * tolerance:g} points of the best accuracy."
     )

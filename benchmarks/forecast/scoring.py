@@ -11,7 +11,7 @@ from empd_core.forecasting.pilot import Pilot
 from empd_core.forecasting.result import Forecast, Weights, horizon_of
 from empd_core.frontier import Frontier, find_frontier
 from panelplan.settings import Goal
-from panelplan.study.designs import Outlook
+from panelplan.study.designs import DesignTable, Performance, target_of
 
 HEADLINE_PANELS = np.array([10, 30, 100])
 ASSURANCE = 0.8
@@ -95,7 +95,8 @@ def recommendation_rows(trial: Trial, weights: Weights) -> Iterator[dict[str, ob
 def _cheapest(forecast: Forecast, target: float) -> tuple[int, int] | None:
     """The app's own recommendation, in which the pilot is already part of Phase 1."""
     goal = Goal(target, assurance=ASSURANCE, study_size=forecast.study_size)
-    design = Outlook(forecast, goal, forecast.signal.found, forecast.record.patients).cheapest
+    figures, profiled = Performance.forecast(forecast, target_of(goal)), forecast.pilot.size
+    design = DesignTable(figures, goal, forecast.signal.found, fewest_patients=profiled).recommended
     return design and (design.patients, design.genes)
 
 

@@ -9,15 +9,15 @@ from scipy.special import expit, logit
 from empd_core.forecasting.curve import interpolate, knots, median_accuracy, weighted_sums
 from empd_core.forecasting.pilot import PHASE1_KNOTS, Pilot
 from empd_core.forecasting.spread import Quantity, doubts
-from empd_core.frontier import Frontier, find_frontier
+from empd_core.frontier import Frontier, Target, find_frontier
 from empd_core.record import Record
 from empd_core.signal import SignalTest
 
 TAIL = 0.1  # on each side of the interval
 REACH = 15  # the back-test supports a Phase 1 of this many times the pilot
-_CHANCE = 0.5
 _NO_LUCK = 1e-3
 _LOGISTIC_SD = np.pi / np.sqrt(3)
+_RELATIVE: dict[Quantity, Quantity] = {"draw": "relative draw", "median": "relative median"}
 
 
 @dataclass(frozen=True)
@@ -32,19 +32,27 @@ def horizon_of(pilot_size: int, study_size: int) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Forecast:
-    """What `tradeoff` would measure in the finished study. Arrays are (phase1, panel)."""
+    """What `tradeoff` would measure in the finished study.
 
-    phase1_sizes: np.ndarray  # patients per class
+    Attributes
+    ----------
+    phase1_sizes : ndarray of shape (phase1,)
+        Patients per class.
+    panel_sizes : ndarray of shape (panel,)
+        Genes.
+    study_size : int
+        Patients per class in the finished study.
+    accuracy, low, high, relative : ndarray of shape (phase1, panel)
+        The balanced accuracy of the median Phase 1, its 80% interval, and its share of
+        `reference`.
+    reference : ndarray of shape (panel,)
+    """
+
+    phase1_sizes: np.ndarray
     panel_sizes: np.ndarray
     study_size: int
     pilot: Pilot
     weights: Weights
-
-    can_resize = True  # a forecast that was stored as its numbers cannot
-
-    def answers(self, study_size: int, target: float, *, absolute: bool = False) -> bool:
-        """Whether this is the forecast for that study and target."""
-        return study_size == self.study_size
 
     @property
     def record(self) -> Record:
@@ -83,35 +91,36 @@ class Forecast:
     def relative(self) -> np.ndarray:
         return self.accuracy / np.where(self.reference > 0, self.reference, np.nan)
 
-    def assurance(self, target: float = 0.95, *, absolute: bool = False) -> np.ndarray:
+    def assurance(self, target: float | Target = 0.95, *, absolute: bool = False) -> np.ndarray:
         """The chance that the one real Phase 1 reaches the target; 0 without signal.
 
         It counts both the luck of the draw and the forecast's own uncertainty.
         """
-        return self._chance("draw" if absolute else "relative draw", target, absolute)
+        return self._chance("draw", Target.of(target, absolute))
 
     def frontier(
         self, target: float = 0.95, assurance: float = 0.5, *, absolute: bool = False
     ) -> Frontier:
         """The smallest designs that reach `target` with at least that `assurance`."""
-        return self._frontier(self.assurance(target, absolute=absolute), target, assurance)
+        return self._frontier("draw", Target.of(target, absolute), assurance)
 
     def frontier_band(
         self, target: float = 0.95, *, absolute: bool = False
     ) -> tuple[Frontier, Frontier]:
         """The optimistic and pessimistic ends of an 80% interval for the median's frontier."""
-        chance = self._chance("median" if absolute else "relative median", target, absolute)
-        return self._frontier(chance, target, TAIL), self._frontier(chance, target, 1 - TAIL)
+        aim = Target.of(target, absolute)
+        return self._frontier("median", aim, TAIL), self._frontier("median", aim, 1 - TAIL)
 
-    def _frontier(self, chance: np.ndarray, target: float, assurance: float) -> Frontier:
+    def _frontier(self, quantity: Quantity, target: Target, assurance: float) -> Frontier:
         grid = (self.phase1_sizes, self.panel_sizes, self.reference)
-        return find_frontier(*grid, chance, target, assurance)
+        chance = self._chance(quantity, target)
+        return find_frontier(*grid, chance, target.level, assurance, self.record.chance)
 
-    def _chance(self, quantity: Quantity, target: float, absolute: bool) -> np.ndarray:
-        margin = self._accuracy - target * (1 if absolute else self._accuracy[-1])
-        below, above = self._scales(quantity)
+    def _chance(self, quantity: Quantity, target: Target) -> np.ndarray:
+        margin = self._accuracy - target.accuracy(self._accuracy[-1])
+        below, above = self._scales(_RELATIVE[quantity] if target.is_relative else quantity)
         chance = expit(margin / np.where(margin > 0, below, above))
-        possible = self.signal.found and not (absolute and target > 1)
+        possible = self.signal.found and (target.is_relative or target.level <= 1)
         return self._on_grid(np.maximum.accumulate(chance)) * possible
 
     @property
@@ -127,7 +136,7 @@ class Forecast:
     @cached_property
     def _interval(self) -> tuple[np.ndarray, np.ndarray]:
         below, above = logit(1 - TAIL) * self._scales("median")
-        low = np.minimum(self._accuracy - below, 1 if self.signal.found else _CHANCE)
+        low = np.minimum(self._accuracy - below, 1 if self.signal.found else self.record.chance)
         high = np.minimum(np.maximum.accumulate(self._accuracy + above), 1)
         # Nothing is learned by looking further ahead, so the interval never narrows there.
         width, beyond = high - low, knots(self.study_size) >= self.pilot.size

@@ -32,6 +32,7 @@ def plan(
     Given a study.panelplan, run it again with its settings. Options given with it win.
     """
     from panelplan import exports
+    from panelplan.advice import advise
     from panelplan.cluster import on_cluster
     from panelplan.dataset import class_sizes
     from panelplan.report import outputs
@@ -54,7 +55,7 @@ def plan(
 
     files = outputs.result_files(study, cohort)
     removed = exports.write_files(out, files, overwrite=overwrite, stale=outputs.NAMES)
-    paragraphs = [*outputs.details(study), f"Wrote {', '.join(files)} to {out}."]
+    paragraphs = [*advise(study).details, f"Wrote {', '.join(files)} to {out}."]
     if removed:
         paragraphs.append(
             f"Removed the earlier {', '.join(removed)}, which this run does not have."
@@ -67,12 +68,12 @@ def plan(
 
 def _print_answer(study: "Study") -> None:
     """Last, where the eye is when the command ends."""
-    from panelplan.advice import advise, cautions
+    from panelplan.advice import advise
 
-    advice = advise(study)
-    typer.secho(f"\nANSWER\n{advice.headline}", bold=True)
-    print(advice.next_step, advice.scope, sep="\n")
-    for caution in cautions(study):
+    answer = advise(study)
+    typer.secho(f"\nANSWER\n{answer.headline}", bold=True)
+    print(answer.next_step, answer.scope, sep="\n")
+    for caution in answer.cautions:
         typer.secho(f"Warning: {caution}", bold=True)
-    if study.goal.study_size is None and study.outlook.has_signal:
+    if study.goal.study_size is None and study.has_signal:
         print("For a larger study, add --study-size N, with N patients per group in all.")

@@ -10,6 +10,7 @@ from empd_core import study_folds
 from empd_core.folds import Patients
 from empd_core.metrics import measure
 from empd_core.sample_size import accuracy_interval
+from panelplan.advice import advise
 from panelplan.classification.screening import fit_screen, narrow
 from panelplan.classification.screening.ranges import with_means, without_failures
 from panelplan.cohort import Cohort
@@ -22,7 +23,6 @@ from panelplan.model.scorers import class_scores, fit_scorer
 from panelplan.preprocessing import Preprocessor
 from panelplan.settings import Method
 from panelplan.study import Study
-from panelplan.study.designs import USEFUL_ACCURACY
 
 FOLDS = 10
 FEWEST_NEW_PATIENTS = 3  # in each class, to test on
@@ -59,7 +59,7 @@ class FinalModel:
     in_phase1: np.ndarray  # by sample of the assay's dataset
     tested: Tested | None  # None with too few new patients
     expected: float  # the plan's accuracy for its design
-    required: float  # the target as an accuracy, or `expected` if lower; never near chance
+    required: float  # the pass mark that the plan printed
 
     @property
     def plan_met(self) -> bool | None:
@@ -96,10 +96,9 @@ def train_final(
         dataset = replace(dataset, cautions=(*dataset.cautions, caution))
 
     model = replace(_trained(dataset, preprocessor, method), calibration=calibration)
-    plan, goal = study.outlook.of(panel.design), study.goal
-    target = goal.target * (1 if goal.absolute else plan.reference)
-    expected = float(plan.accuracy)
-    required = max(float(min(target, expected)), USEFUL_ACCURACY)
+    answer = advise(study)
+    assert answer.expected and answer.required_accuracy
+    expected, required = answer.expected["accuracy"], answer.required_accuracy
     return FinalModel(model, assay, in_phase1, tested, expected, required)
 
 

@@ -45,7 +45,7 @@ def lock_study(study: Study) -> LockedModel:
 def require_panel(study: Study) -> Panel:
     if study.dataset.technical:
         raise InputError(f"{TECHNICAL} {study.dataset.technical}")
-    if not study.outlook.has_signal:
+    if not study.has_signal:
         raise InputError(
             "This study gives no evidence of signal, and without that there is no model: its calls "
             "would be guesses. Profile more patients, or compare other classes."
@@ -78,7 +78,7 @@ def calibrate_study(study: Study, n_genes: int) -> Calibration:
 
 
 def _choose_panel(study: Study, n_genes: int, train: np.ndarray) -> np.ndarray:
-    dataset, candidates = study.dataset, study.measured.candidates
+    dataset, candidates = study.dataset, study.evaluation.candidates
     ranking = rank_genes(
         dataset.X[train].take(candidates.columns, axis=1),
         dataset.y[train],

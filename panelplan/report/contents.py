@@ -2,20 +2,19 @@
 
 from panelplan.cohort import Cohort
 from panelplan.dataset.quality import check_quality
-from panelplan.report import assay, record, results
+from panelplan.report import genes, record, results
 from panelplan.report.citations import reference_section
 from panelplan.report.document import Block, Document, Heading, Paragraph
-from panelplan.report.justification import justification
 from panelplan.report.methods import methods
 from panelplan.report.model import model_section
-from panelplan.report.overview import PURPOSE, overview
+from panelplan.report.overview import PURPOSE, justification, overview
 from panelplan.study import Study
 
 
 def compose(study: Study, cohort: Cohort) -> Document:
     quality = check_quality(study.dataset)
     blocks: list[Block] = [
-        *overview(study, [w for w in quality.warnings if w != study.dataset.technical]),
+        *overview(study, list(quality.warnings)),
         Heading("Sample-size justification", new_page=True),
         *map(Paragraph, justification(study)),
         Heading("Methods"),
@@ -23,17 +22,17 @@ def compose(study: Study, cohort: Cohort) -> Document:
         *model_section(study),
         *results.tradeoff_section(study),
         *results.cost_section(study),
-        *assay.panel_section(study),
+        *genes.panel_section(study),
         *record.data_section(study, cohort, quality),
         *record.limits_section(study),
     ]
     blocks += record.tripod_section({block.text for block in blocks if isinstance(block, Heading)})
     blocks += record.provenance_section(study)
     blocks += reference_section(blocks)
-    control, case = study.dataset.classes
+    case, control = map(study.dataset.endpoint.name_of, ("case", "control"))
     return Document(
         title="Plan for a two-phase biomarker study",
         subtitle=f"{case} (cases) against {control} (controls)",
         footer=f"PanelPlan. {PURPOSE}",
-        blocks=[*blocks, *assay.stand_in_section(study)],
+        blocks=[*blocks, *genes.stand_in_section(study)],
     )

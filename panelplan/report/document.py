@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from panelplan.report.charts.printed import pictures
 from panelplan.report.charts.spec import Chart
+
+_LETTERS_ACROSS, _LETTERS_OF_PADDING = 96, 2.5  # in a table's bold headings
 
 
 @dataclass(frozen=True)
@@ -72,9 +75,16 @@ def table(
     """Without `widths`, a column of text is half as wide again as one of numbers."""
     header = [str(name) for name in cells.columns]
     widths = widths or [1.5 if column < text_columns else 1 for column in range(len(header))]
-    return Table(
-        title, caption, header, cells.astype(str).to_numpy().tolist(), widths, text_columns
-    )
+    rows = cells.astype(str).to_numpy().tolist()
+    return Table(title, caption, header, rows, _unbroken(header, widths), text_columns)
+
+
+def _unbroken(header: Sequence[str], widths: Sequence[float]) -> list[float]:
+    """The widths, with room for each heading's longest word, which Word would else break."""
+    longest = np.array([max(map(len, heading.split()), default=0) for heading in header])
+    least = (longest + _LETTERS_OF_PADDING) / _LETTERS_ACROSS
+    spare = np.maximum(np.array(widths) / sum(widths) - least, 1e-9)
+    return (least + spare * max(1 - least.sum(), 0) / spare.sum()).tolist()
 
 
 def facts(title: str, header: tuple[str, str], values: dict[str, str], caption: str = "") -> Table:

@@ -3,6 +3,7 @@
 from empd_core.kernels.redundancy import POOL
 from empd_core.signal import SIGNIFICANCE, TOP_GENES
 from panelplan import __version__
+from panelplan.advice import describe_groups, describe_patients
 from panelplan.study import Study
 from panelplan.wording import SCALE_NAMES, counted, listed
 
@@ -41,16 +42,15 @@ def describe_classifier(study: Study) -> str:
 
 
 def describe_ranking(study: Study) -> str:
-    return _RANKINGS[study.measured.tradeoff.record.statistic]
+    return _RANKINGS[study.evaluation.tradeoff.record.statistic]
 
 
 def describe_pilot(study: Study) -> str:
-    (control, case), (controls, cases) = study.dataset.classes, study.dataset.patients_per_class()
-    return f"{counted(cases, 'case')} ({case}) and {counted(controls, 'control')} ({control})"
+    return describe_groups(study.dataset, study.dataset.patients_per_class(), named=True)
 
 
 def describe_folds(study: Study) -> str:
-    record = study.measured.tradeoff.record
+    record = study.evaluation.tradeoff.record
     if record.protocol == "paper" and record.n_folds >= max(record.patients):
         return "leave-one-patient-out cross-validation"
     if study.dataset.batches is not None:
@@ -64,7 +64,7 @@ def describe_folds(study: Study) -> str:
 
 
 def _data(study: Study, scale: str) -> str:
-    dataset, record = study.dataset, study.measured.tradeoff.record
+    dataset, record = study.dataset, study.evaluation.tradeoff.record
     sentences = [
         f"The study was planned with PanelPlan {__version__} by early marker panel determination "
         f"(Jaeger et al. 2005), from {counted(len(dataset.samples), 'pilot sample')} of "
@@ -98,7 +98,7 @@ def _gene_rules(study: Study) -> list[str]:
 
 
 def _resampling(study: Study) -> str:
-    tradeoff = study.measured.tradeoff
+    tradeoff = study.evaluation.tradeoff
     record = tradeoff.record
     if record.protocol == "study":
         balance = "All patients were kept, and each class had equal weight in training."
@@ -112,11 +112,12 @@ def _resampling(study: Study) -> str:
         balance += f", after omitting {omitted} at random." if omitted else "."
         draws = "A new draw was made for every fold."
     return (
-        f"Phase-1 sizes of {_sizes(tradeoff.phase1_sizes.tolist())} patients per group were "
+        f"Discovery sizes of {_sizes(tradeoff.phase1_sizes.tolist())} patients per group were "
         f"crossed with panels of {_sizes(tradeoff.panel_sizes.tolist())} genes. Each design was "
         f"evaluated by {describe_folds(study)}, with all samples of a patient on the same side. "
-        f"{balance} To imitate Phase 1, patients were drawn at random from the training set, and "
-        f"genes were ranked on them alone, {describe_ranking(study)}. {draws} To imitate Phase 2, "
+        f"{balance} To imitate discovery, patients were drawn at random from the training set, and "
+        f"genes were ranked on them alone, {describe_ranking(study)}. {draws} To imitate the "
+        "panel stage, "
         "a classifier was trained on the whole training set, using only the top genes, and "
         f"applied to the held-out patients. It was {describe_classifier(study)}. No held-out "
         "patient took part in selecting genes (Ambroise and McLachlan 2002). There "
@@ -132,18 +133,18 @@ def _measures(study: Study) -> str:
         "accuracy divides this by the accuracy of a panel of the same size chosen on the whole "
         "training set. Assurance is the share of repeats that reach the target. A design meets "
         f"the target if it has an assurance of {100 * study.goal.assurance:g}% or more, and so "
-        "does every larger Phase 1 with that panel size."
+        "does every larger discovery with that panel size."
         + (
-            ""
-            if study.goal.absolute
-            else " Panel sizes that stay far below the best even when chosen on the whole "
-            "training set do not count."
+            " Panel sizes that stay far below the best even when chosen on the whole training "
+            "set do not count."
+            if study.designs.target.is_relative
+            else ""
         )
     )
 
 
 def _signal_test(study: Study) -> str:
-    signal, within = study.measured.signal, study.dataset.batches is not None
+    signal, within = study.evaluation.signal, study.dataset.batches is not None
     return (
         "Before any design was recommended, the data were tested for signal by permutation "
         f"(Ojala and Garriga 2010). The statistic was {_SIGNAL_STATISTICS[signal.statistic]}. "
@@ -169,14 +170,15 @@ def _forecast(study: Study) -> str:
     if method.protocol != "study":
         notes += " The forecast takes no account of the original method's folds."
     return (
-        f"The planned study, of {forecast.study_size:,} patients per group, is larger than the "
+        f"The planned study, of {describe_patients(study.dataset, forecast.study_size[0])}, is "
+        "larger than the "
         "pilot, so its accuracy and assurance were forecast, not measured. For each panel size, "
-        "accuracy follows an S-shaped curve in the logarithm of the Phase-1 size. The curve is "
+        "accuracy follows an S-shaped curve in the logarithm of the discovery size. The curve is "
         "predicted from the pilot's cross-validated performance with a support vector machine "
-        f"({counted(forecast.record.repeats, 'repeat')}) and from its strongest gene effects, "
+        "and from its strongest gene effects, "
         "by a model fitted beforehand to pilots drawn from larger cohorts. The 80% interval comes "
         "from that model's errors. The forecast's assurance allows for those errors and for the "
-        f"luck of the one real Phase 1. Phase-1 sizes up to {forecast.phase1_sizes.max()} per "
+        f"luck of the one real discovery. Sizes up to {forecast.phase1_sizes.max()} per "
         f"group were considered.{notes}"
     )
 

@@ -8,7 +8,7 @@ from panelplan.wording import counted
 
 
 def model_section(study: Study) -> list[Block]:
-    if study.design is None or not study.outlook.has_signal:
+    if study.design is None or not study.has_signal:
         return []
     values = {
         "Predictors": f"The panel's {counted(study.design.genes, 'marker')}, ranked "
@@ -24,6 +24,6 @@ def model_section(study: Study) -> list[Block]:
         "Full model": "model.json holds the genes, the preprocessing and every parameter. "
         "The command panelplan predict applies it to new samples.",
     }
-    caption = "It holds for the pilot's platform. The final model is trained on Phase 2."
+    caption = "It holds for the pilot's platform. The final model is trained in the panel stage."
     specification = facts("The locked model", ("Part", "Specification"), values, caption)
     return [Heading("Model specification"), specification]

@@ -1,13 +1,17 @@
 """What a finished study hands over."""
 
+import json
+from dataclasses import asdict
+
 import pandas as pd
 
-from panelplan import advice
+from panelplan.advice import advise
 from panelplan.cohort import Cohort
 from panelplan.dataset import class_sizes
 from panelplan.exports import csv_bytes, list_bytes
 from panelplan.model import lock_study
 from panelplan.report import report_files, tables
+from panelplan.report.panel_files import panel_files
 from panelplan.storage import save_study
 from panelplan.study import Study
 
@@ -16,10 +20,13 @@ NAMES = (
     "report.pdf",
     "report.docx",
     "summary.txt",
+    "answer.json",
     "tradeoff.csv",
     "forecast.csv",
     "frontier.csv",
     "patients_needed.csv",
+    "order.csv",
+    "order.txt",
     "panel.csv",
     "panel.txt",
     "panel.xlsx",
@@ -32,28 +39,46 @@ NAMES = (
 
 def summary(study: Study) -> list[str]:
     """The answer and what goes with it, a paragraph each."""
-    said = advice.advise(study)
-    return [said.headline, said.next_step, said.scope, *advice.cautions(study), *details(study)]
+    answer = advise(study)
+    return [answer.headline, answer.next_step, answer.scope, *answer.cautions, *answer.details]
 
 
-def details(study: Study) -> list[str]:
-    """The cost, the exported panel and the cross-checks, where there are any."""
-    outlook, goal, paragraphs = study.outlook, study.goal, []
-    if outlook.cheapest:
-        paragraphs.append(advice.describe_cost(outlook, outlook.cheapest))
-    if upgrade := advice.describe_upgrade(outlook):
-        paragraphs.append(upgrade)
-    if goal.budget is not None:
-        paragraphs.append(advice.describe_budget(outlook, goal.budget))
-    if study.design not in (None, outlook.cheapest):
-        paragraphs.append(f"The exported panel: {advice.describe_choice(study)}")
-    if assay := advice.describe_assay(study):
-        paragraphs.append(assay)
-    if rates := advice.expected_rates(study):
-        paragraphs.append(advice.describe_validation(*rates, goal))
-    if fold_change := advice.cross_check_fold_change(study):
-        paragraphs.append(advice.describe_dobbin_simon(fold_change, len(study.dataset.genes)))
-    return paragraphs
+def answer_json(study: Study) -> bytes:
+    """The answer for programs. A design that is only the closest is not given as the design."""
+    answer, by_name = advise(study), study.dataset.endpoint.by_name
+    design = answer.design and {
+        "genes": answer.design.genes,
+        "discovery": dict.fromkeys(study.dataset.classes, answer.design.patients),
+        "study": by_name(study.designs.study_size),
+    }
+    sizes = answer.other_sizes
+    of_design = {
+        "design": design,
+        "origin": answer.origin,
+        "expected": answer.expected,
+        "interval": answer.interval and answer.interval._asdict(),
+        "required_accuracy": answer.required_accuracy,
+        "cost": answer.cost,
+        "validation": sizes
+        and {"sensitivity": sizes.inputs.sensitivity, "specificity": sizes.inputs.specificity}
+        | asdict(sizes.validation),
+    }
+    is_closest = answer.origin == "closest"
+    content = {
+        "verdict": answer.verdict,
+        "cause": answer.cause,
+        "basis": study.designs.performance.basis,
+        **(dict.fromkeys(of_design) if is_closest else of_design),
+        "closest": design if is_closest else None,
+        "best": answer.best,
+        "to_profile": answer.to_profile,
+        "headline": answer.headline,
+        "next_step": answer.next_step,
+        "scope": answer.scope,
+        "cautions": answer.cautions,
+        "details": answer.details,
+    }
+    return json.dumps(content, indent=2, allow_nan=False).encode() + b"\n"
 
 
 def result_files(study: Study, cohort: Cohort) -> dict[str, bytes]:
@@ -61,15 +86,16 @@ def result_files(study: Study, cohort: Cohort) -> dict[str, bytes]:
     files = {
         **report_files(study, cohort),
         "summary.txt": list_bytes([*class_sizes(study.dataset), *summary(study)]),
-        "tradeoff.csv": csv_bytes(study.as_uploaded.designs),
-        "frontier.csv": csv_bytes(tables.genes_needed(study.outlook)),
-        "patients_needed.csv": csv_bytes(tables.patients_needed(study.outlook)),
+        "answer.json": answer_json(study),
+        "tradeoff.csv": csv_bytes(study.pilot_designs.rows),
+        "frontier.csv": csv_bytes(tables.genes_needed(study.designs)),
+        "patients_needed.csv": csv_bytes(tables.patients_needed(study.designs)),
         "panel.csv": csv_bytes(pd.DataFrame(columns=["gene"])),
     }
     if study.forecast is not None:
-        files["forecast.csv"] = csv_bytes(study.outlook.designs)
+        files["forecast.csv"] = csv_bytes(study.designs.rows)
     if study.panel is not None:
-        files |= study.panel.files()
-    if study.panel is not None and study.outlook.has_signal:
+        files |= panel_files(study.panel)
+    if study.panel is not None and study.has_signal:
         files["model.json"] = lock_study(study).to_json()
     return files | {"study.panelplan": save_study(study, cohort)}

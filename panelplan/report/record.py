@@ -29,7 +29,7 @@ def data_section(study: Study, cohort: Cohort, quality: QualityReport) -> list[B
     dataset = study.dataset
     upload = [f"Uploaded: {describe_cohort(cohort)}", *(f"{n}." for n in class_sizes(dataset))]
     reading = [f"{decision.title}: {decision.value}." for decision in cohort.decisions]
-    steps = [*reading, *cohort.notes, *dataset.notes, *study.measured.candidates.notes]
+    steps = [*reading, *cohort.notes, *dataset.notes, *study.evaluation.candidates.notes]
     return [
         Heading("Data checks"),
         Bullets(upload),
@@ -50,16 +50,16 @@ def limits_section(study: Study) -> list[Block]:
         "All validation here is internal. It does not replace a study of new patients.",
         "Designs are compared on the same data that estimate their accuracy, so the figure for "
         "one that is picked as good is slightly hopeful.",
-        "Phase 2 is imitated with the genome-wide values of the panel's genes. A real assay is "
+        "The panel stage is imitated with the genome-wide values of its genes. A real assay is "
         "another platform, and its classifier must be trained on its own measurements.",
         "Balanced accuracy weighs both errors equally and ignores prevalence. Predictive values, "
         "clinical benefit and performance in subgroups were not assessed.",
-        "Another Phase 1 would often choose other genes of similar accuracy. A gene's place on "
+        "Another discovery would often choose other genes of similar accuracy. A gene's place on "
         "the panel is no evidence that it causes the condition.",
     ]
     if study.forecast is None:
         basis = (
-            "Assurance and the boxes show the luck of the Phase-1 draw among the uploaded "
+            "Assurance and the boxes show the luck of the discovery draw among the uploaded "
             "patients. Another cohort of this size would give other figures, and the 95% interval, "
             "which treats the held-out calls as independent, is only a guide to how far."
         )
@@ -67,11 +67,11 @@ def limits_section(study: Study) -> list[Block]:
         basis = (
             "The planned study's figures are a forecast, whose interval is meant to miss one time "
             "in five. It may miss more often on data unlike the cohorts that it was fitted to. "
-            "Repeat the plan as patients accrue."
+            "The plan should be repeated as patients accrue."
         )
     if study.method.protocol == "paper":
         limits.append(
-            "The original method draws a new Phase 1 for each held-out patient, which averages "
+            "The original method draws a new discovery for each held-out patient, which averages "
             "the luck away: measured ranges are too narrow, and measured assurance too sure."
         )
     return [Heading("Assumptions and limits"), Bullets([basis, *limits])]
@@ -93,7 +93,7 @@ def tripod_section(headings: set[str]) -> list[Block]:
 
 
 def provenance_section(study: Study) -> list[Block]:
-    record = study.measured.tradeoff.record
+    record = study.evaluation.tradeoff.record
     versions = (("PanelPlan", __version__), *record.versions)
     values = {
         "Report made": date.today().isoformat(),

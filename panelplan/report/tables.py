@@ -2,88 +2,84 @@
 
 import pandas as pd
 
-from panelplan.advice import advise, describe_aim, describe_interval
+from panelplan.advice import advise, describe_aim, exact_percent
 from panelplan.settings import PRICE_NAMES, Design
 from panelplan.study import Study
-from panelplan.study.designs import Outlook
+from panelplan.study.designs import DesignTable
 
 NOT_REACHED = "not reached"
 HEADINGS = {
-    "patients_per_group": "Patients per group in Phase 1",
+    "patients_per_group": "Patients per group in discovery",
     "genes": "Genes on the panel",
     "room_for_genes": "Genes the assay can carry",
-    "accuracy": "Accuracy",
+    "accuracy": "Balanced accuracy",
     "relative_accuracy": "Relative accuracy",
     "assurance": "Assurance",
 }
 _VERDICTS = {
-    "lock": "Lock the panel now",
-    "continue": "Profile more patients",
-    "size unknown": "Give the study's size",
-    "not reached": "Target not reached",
-    "cannot tell": "Cannot tell yet",
-    "technical": "The difference may be technical",
+    "design": "Meets the target",
+    "profile_more": "Profile more patients",
+    "not_reached": "Not recommended",
+    "no_signal": "No evidence of signal",
 }
 _FIGURES = ["accuracy", "relative_accuracy", "assurance"]
 
 
-def genes_needed(outlook: Outlook) -> pd.DataFrame:
-    """The frontier by Phase-1 size."""
-    needed = outlook.frontier().genes_needed
+def genes_needed(designs: DesignTable) -> pd.DataFrame:
+    """The frontier by discovery size."""
     rows = [
         {"patients_per_group": patients, "genes": genes or NOT_REACHED}
-        | _figures(outlook, patients, genes)
-        for patients, genes in needed.items()
+        | _figures(designs, patients, genes)
+        for patients, genes in designs.frontier().genes_needed.items()
     ]
     return pd.DataFrame(rows)
 
 
-def patients_needed(outlook: Outlook) -> pd.DataFrame:
+def patients_needed(designs: DesignTable) -> pd.DataFrame:
     """The frontier by panel size, as in the paper's Table 3."""
-    frontier, rows = outlook.frontier(), []
-    for room, patients in frontier.patients_needed.items():
-        genes = None
-        if patients is not None:
-            grid = outlook.source
-            reached = frontier.reached[grid.phase1_sizes.tolist().index(patients)]
-            genes = int(grid.panel_sizes[reached & (grid.panel_sizes <= room)].max())
+    reached, rows = designs.rows[designs.rows.reaches_target], []
+    for room, patients in designs.frontier().patients_needed.items():
+        fitting = reached[(reached.patients_per_group == patients) & (reached.genes <= room)]
+        genes = max(fitting.genes.tolist(), default=None)
         design = {"patients_per_group": patients or NOT_REACHED, "genes": genes or NOT_REACHED}
-        rows.append({"room_for_genes": room} | design | _figures(outlook, patients, genes))
+        rows.append({"room_for_genes": room} | design | _figures(designs, patients, genes))
     return pd.DataFrame(rows)
 
 
-def relative_accuracy(outlook: Outlook) -> pd.DataFrame:
-    """The paper's Table 2 for every design: relative accuracy, with absolute in brackets."""
-    designs = outlook.designs
-    cells = [f"{row.relative_accuracy:.0%} ({row.accuracy:.0%})" for row in designs.itertuples()]
-    table = designs.assign(cell=cells).pivot(
+def accuracy_grid(designs: DesignTable, starred: Design | None) -> pd.DataFrame:
+    """The paper's Table 2 for every design: the accuracy, with the relative one in brackets."""
+    cells = [
+        "★ " * (Design(row.patients_per_group, row.genes) == starred)
+        + f"{row.accuracy:.0%} ({row.relative_accuracy:.0%})"
+        for row in designs.rows.itertuples()
+    ]
+    table = designs.rows.assign(cell=cells).pivot(
         index="patients_per_group", columns="genes", values="cell"
     )
-    table.loc["Everyone"] = [f"100% ({accuracy:.0%})" for accuracy in outlook.source.reference]
+    table.loc["Everyone"] = [f"{accuracy:.0%} (100%)" for accuracy in designs.performance.reference]
     table = table.rename(index=str, columns=lambda genes: f"{genes} genes")
     return table.rename_axis(index="Patients per group", columns=None).reset_index()
 
 
 def scenario(study: Study) -> dict[str, str]:
     """A plan in a few lines, to set beside other plans."""
-    outlook, goal = study.outlook, study.goal
-    lines = {
-        "Patients in the whole study": "{} + {}".format(*outlook.study_size),
-        "Basis": "forecast" if outlook.is_forecast else "measured",
-        "Target": describe_aim(goal),
-        "Advice": _VERDICTS[advise(study).verdict],
+    answer, prices = advise(study), study.goal.prices
+    figures = dict(answer.figures)
+    shown = ("Whole study", "Discovery", "Genes on the panel", "Balanced accuracy", "Cost")
+    return {
+        "Target": describe_aim(study.designs),
+        "Verdict": _VERDICTS[answer.verdict],
+        "Design": f"{answer.origin or 'none'}, {study.designs.performance.basis}",
+        **{label: figures.get(label, "") for label in shown},
+        "Budget": "" if study.goal.budget is None else price_text(study.goal.budget),
+        **{label: price_text(getattr(prices, name)) for name, label in PRICE_NAMES.items()},
+        "Cases among those enrolled": exact_percent(prices.prevalence),
     }
-    if design := outlook.cheapest:
-        row = outlook.of(design)
-        lines |= {
-            HEADINGS["patients_per_group"]: str(design.patients),
-            HEADINGS["genes"]: f"{design.genes} + {goal.reference_genes} for reference",
-            "Accuracy": f"{row.accuracy:.0%} ({describe_interval(outlook, design)})",
-            "Cost": f"{row.cost:,.0f}",
-            "Saving": f"{outlook.genome_wide_cost - row.cost:,.0f}",
-        }
-    lines |= {label: f"{getattr(goal.prices, name):,g}" for name, label in PRICE_NAMES.items()}
-    return lines | {"Cases among those enrolled": f"{goal.prices.prevalence:.0%}"}
+
+
+def price_text(price: float) -> str:
+    """With every digit that was typed."""
+    return f"{price:,.15g}"
 
 
 def for_reading(table: pd.DataFrame) -> pd.DataFrame:
@@ -92,7 +88,7 @@ def for_reading(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(**shares).astype(str).fillna("").rename(columns=HEADINGS)
 
 
-def _figures(outlook: Outlook, patients: int | None, genes: int | None) -> dict[str, float]:
+def _figures(designs: DesignTable, patients: int | None, genes: int | None) -> dict[str, float]:
     if patients is None or genes is None:
         return dict.fromkeys(_FIGURES, float("nan"))
-    return outlook.of(Design(patients, genes))[_FIGURES].to_dict()
+    return designs.of(Design(patients, genes))[_FIGURES].to_dict()

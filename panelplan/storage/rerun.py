@@ -27,8 +27,8 @@ def plan_again(
     # What was left to the size of the data then must not follow today's defaults.
     as_then = _as_measured(saved) if method == saved.method else method
     study = plan_study(dataset, as_then, goal, design=design, progress=progress)
-    measured = replace(study.measured, method=method)
-    return replace(study, method=method, measured=measured, chosen=design or saved.chosen)
+    measured = replace(study.evaluation, method=method)
+    return replace(study, method=method, evaluation=measured, chosen=design or saved.chosen)
 
 
 def compare(saved: Study, again: Study) -> str:
@@ -53,7 +53,7 @@ def compare(saved: Study, again: Study) -> str:
 
 
 def _as_measured(saved: Study) -> Method:
-    tradeoff = saved.measured.tradeoff
+    tradeoff = saved.evaluation.tradeoff
     return replace(
         saved.method,
         phase1_sizes=tuple(tradeoff.phase1_sizes.tolist()),
@@ -63,12 +63,12 @@ def _as_measured(saved: Study) -> Method:
 
 
 def _measurements(study: Study) -> list[np.ndarray]:
-    tradeoff, p_value = study.measured.tradeoff, np.array(study.measured.signal.p_value)
+    tradeoff, p_value = study.evaluation.tradeoff, np.array(study.evaluation.signal.p_value)
     return [tradeoff.sensitivity, tradeoff.specificity, tradeoff.auc, tradeoff.reference, p_value]
 
 
 def _forecast(study: Study) -> list[np.ndarray]:
-    return [study.outlook.designs.to_numpy(dtype=float)] if study.forecast else []
+    return [study.designs.rows.to_numpy(dtype=float)] if study.forecast else []
 
 
 def _panel(study: Study) -> list[np.ndarray]:

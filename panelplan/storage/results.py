@@ -15,13 +15,13 @@ from panelplan.storage.archive import Document
 from panelplan.storage.section import Section
 from panelplan.storage.settings import restore_design, store_design
 from panelplan.study.candidates import Candidates
-from panelplan.study.evaluation import Measured
+from panelplan.study.evaluation import Evaluation
 from panelplan.study.panel import Panel
 
 _DRAWS = ("phase1 sizes", "panel sizes", "repeats")
 
 
-def store_measured(measured: Measured) -> Document:
+def store_measured(measured: Evaluation) -> Document:
     tradeoff = measured.tradeoff
     return {
         "candidates": measured.candidates.columns,
@@ -41,7 +41,7 @@ def store_measured(measured: Measured) -> Document:
     }
 
 
-def restore_measured(stored: Section, digest: str, method: Method) -> Measured:
+def restore_measured(stored: Section, digest: str, method: Method) -> Evaluation:
     candidates = Candidates(
         columns=stored.positions("candidates", "candidates", among="genes"),
         forced=tuple(stored.positions("forced", "forced", among="candidates").tolist()),
@@ -57,7 +57,7 @@ def restore_measured(stored: Section, digest: str, method: Method) -> Measured:
         panels=stored.positions("panels", "phase1 sizes", "repeats", "places", among="candidates"),
         record=restore_record(stored["record"]),
     )
-    return Measured(
+    return Evaluation(
         digest=digest,
         method=method,
         assay=_restore_assay(stored["assay"]) if stored.has("assay") else None,

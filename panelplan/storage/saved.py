@@ -55,8 +55,8 @@ def save_study(study: Study, cohort: Cohort) -> bytes:
             "method": settings.store_method(study.method),
             "goal": settings.store_goal(study.goal),
             "chosen_design": study.chosen and settings.store_design(study.chosen),
-            "measured": results.store_measured(study.measured),
-            "forecast": study.forecast and store_forecast(study.forecast, study.goal),
+            "measured": results.store_measured(study.evaluation),
+            "forecast": study.forecast and store_forecast(study.forecast),
             "panel": study.panel and results.store_panel(study.panel),
         }
     )

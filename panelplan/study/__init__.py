@@ -1,5 +1,5 @@
 """From a dataset and settings to every design's figures, and the panel."""
 
-from panelplan.study.planning import Study, plan_study
+from panelplan.study.planning import Study, evaluation_key, is_cached, plan_study
 
-__all__ = ["Study", "plan_study"]
+__all__ = ["Study", "evaluation_key", "is_cached", "plan_study"]

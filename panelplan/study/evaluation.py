@@ -21,7 +21,9 @@ _FEWEST_TO_SIMULATE = 20  # among fewer candidates, there are no reference genes
 
 
 @dataclass(frozen=True, eq=False)
-class Measured:
+class Evaluation:
+    """What resampling the pilot gave. No target or price has a part in it."""
+
     digest: str  # of the dataset
     method: Method
     candidates: Candidates
@@ -35,12 +37,12 @@ class Measured:
 
 
 @refusing()
-def measure(
+def evaluate(
     dataset: Dataset,
     method: Method,
     progress: Progress | None = None,
     reference_genes: int = Goal.reference_genes,
-) -> Measured:
+) -> Evaluation:
     if len(dataset.classes) != 2:
         raise InputError(
             f"A plan compares two classes, but there are {len(dataset.classes)}: "
@@ -79,53 +81,58 @@ def measure(
         )
     elif progress:
         progress(1)
-    return Measured(dataset.digest, method, candidates, tradeoff, signal, ranking, assay)
+    return Evaluation(dataset.digest, method, candidates, tradeoff, signal, ranking, assay)
 
 
 @refusing()
 def with_reference_genes(
-    dataset: Dataset, measured: Measured, count: int, progress: Progress | None = None
-) -> Measured:
+    dataset: Dataset, evaluation: Evaluation, count: int, progress: Progress | None = None
+) -> Evaluation:
     """The same results, with the assay simulated for that many reference genes."""
-    if measured.suits(count):
-        return measured
-    problem = _problem(dataset, measured.method, measured.candidates)
-    sizes = measured.tradeoff.panel_sizes
+    if evaluation.suits(count):
+        return evaluation
+    problem = _problem(dataset, evaluation.method, evaluation.candidates)
+    sizes = evaluation.tradeoff.panel_sizes
     assay = simulate_assay(panel_sizes=sizes, reference_genes=count, progress=progress, **problem)
-    return replace(measured, assay=assay)
+    return replace(evaluation, assay=assay)
 
 
-def needs_forecast(dataset: Dataset, study_size: int | None) -> bool:
+def forecast_size(dataset: Dataset, goal: Goal) -> int | None:
+    """The planned study's patients per group, if it is larger than the upload."""
     uploaded = min(dataset.patients_per_class())
-    if study_size is not None and study_size < uploaded:
+    if goal.study_size is not None and goal.study_size < uploaded:
         raise InputError(
-            f"The planned study has {study_size} patients per group, fewer than the {uploaded} "
-            "uploaded. Count the uploaded patients in it."
+            f"The planned study has {goal.study_size} patients per group, fewer than the "
+            f"{uploaded} uploaded. Count the uploaded patients in it."
         )
-    return study_size is not None and study_size > uploaded
+    return None if goal.study_size == uploaded else goal.study_size
 
 
 @refusing()
-def read_pilot(dataset: Dataset, measured: Measured, progress: Progress | None = None) -> Forecast:
+def read_pilot(
+    dataset: Dataset, evaluation: Evaluation, progress: Progress | None = None
+) -> Forecast:
     return empd_core.forecast(
         study_size=min(dataset.patients_per_class()),
-        signal=measured.signal,
+        signal=evaluation.signal,
         progress=progress,
-        **_phase2(measured.method),
-        **_problem(dataset, measured.method, measured.candidates),
+        **_phase2(evaluation.method),
+        **_problem(dataset, evaluation.method, evaluation.candidates),
     )
 
 
 @refusing()
-def for_study(pilot: Forecast, measured: Measured, study_size: int) -> Forecast:
+def for_study(pilot: Forecast, evaluation: Evaluation, study_size: int) -> Forecast:
     """A pilot's forecast for a study of that size, which takes no time."""
     sizes = resize(pilot, study_size).phase1_sizes
-    panels = measured.tradeoff.panel_sizes
+    panels = evaluation.tradeoff.panel_sizes
     return resize(
         pilot,
         study_size,
         phase1_sizes=np.union1d(sizes, pilot.pilot.size),
-        panel_sizes=np.unique(np.minimum(panels, len(measured.candidates.forced) + LARGEST_PANEL)),
+        panel_sizes=np.unique(
+            np.minimum(panels, len(evaluation.candidates.forced) + LARGEST_PANEL)
+        ),
     )
 
 

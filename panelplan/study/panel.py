@@ -8,7 +8,6 @@ import pandas as pd
 
 from empd_core.assay import choose_reference_genes
 from empd_core.ranking import standardise
-from panelplan import exports
 from panelplan.dataset import Dataset
 from panelplan.genes import (
     are_human_symbols,
@@ -18,10 +17,9 @@ from panelplan.genes import (
     split_symbols,
 )
 from panelplan.settings import Design
-from panelplan.study.evaluation import RUNNERS_UP, Measured
+from panelplan.study.evaluation import RUNNERS_UP, Evaluation
 from panelplan.wording import listed
 
-EXPLORATORY = "exploratory: no evidence of signal, not for ordering an assay"
 _STAND_INS = 3
 _LONGEST_NAME = 140  # in a label; no single gene's is longer
 # Draws of nearly everyone agree with each other even on noise, so they say nothing of stability.
@@ -30,53 +28,14 @@ _LARGEST_SHARE_DRAWN = 2 / 3
 
 @dataclass(frozen=True, eq=False)
 class Panel:
+    """The genes of one design, as tables with a row for each gene."""
+
     design: Design
     markers: pd.DataFrame  # best first; indexed by the dataset's columns, as the next is
     references: pd.DataFrame
     stand_ins: pd.DataFrame
-    frequency_patients: int  # the Phase-1 size that `selection_frequency` is for
+    frequency_patients: int  # the discovery size that `selection_frequency` is for
     exploratory: bool = False  # the study has no evidence of signal, and every file says so
-
-    def files(self) -> dict[str, bytes]:
-        sheets = {
-            "Panel": self.markers,
-            "Reference genes": self.references,
-            "Stand-ins": self.stand_ins,
-        }
-        comments = []
-        if self.exploratory:
-            sheets = {title: genes.assign(status=EXPLORATORY) for title, genes in sheets.items()}
-            comments = [f"# {EXPLORATORY}"]
-        return {
-            "panel.csv": exports.csv_bytes(sheets["Panel"]),
-            "panel.txt": exports.list_bytes([*comments, *self.markers.gene]),
-            "panel.xlsx": exports.excel_bytes(sheets),
-            "panel.gmt": self._gene_sets(),
-            "reference_genes.csv": exports.csv_bytes(sheets["Reference genes"]),
-        }
-
-    def _gene_sets(self) -> bytes:
-        markers = self.markers
-        sets = {
-            ("PANEL", "all markers"): markers,
-            ("PANEL_UP", "higher in cases"): markers[markers.effect_size > 0],
-            ("PANEL_DOWN", "lower in cases"): markers[markers.effect_size < 0],
-            ("REFERENCE", "for normalisation"): self.references,
-        }
-        status = f"; {EXPLORATORY}" if self.exploratory else ""
-        return exports.list_bytes(
-            "\t".join([title, description + status, *_set_members(genes)])
-            for (title, description), genes in sets.items()
-            if len(genes)
-        )
-
-
-def _set_members(genes: pd.DataFrame) -> list[str]:
-    """Enrichment tools take one symbol a cell, and each once."""
-    symbols = genes.get("symbol", [""] * len(genes))
-    pairs = zip(genes.gene, symbols, strict=True)
-    members = (name for gene, text in pairs for name in split_symbols(text) or [gene])
-    return list(dict.fromkeys(" ".join(name.split()) for name in members))
 
 
 def gene_names(genes: pd.DataFrame) -> list[str]:
@@ -118,10 +77,10 @@ def naming_notes(dataset: Dataset, panel: Panel) -> list[str]:
 
 
 def build_panel(
-    dataset: Dataset, measured: Measured, design: Design, reference_genes: int
+    dataset: Dataset, evaluation: Evaluation, design: Design, reference_genes: int
 ) -> Panel:
-    candidates = measured.candidates
-    chosen, spare = np.split(measured.ranking[: design.genes + RUNNERS_UP], [design.genes])
+    candidates = evaluation.candidates
+    chosen, spare = np.split(evaluation.ranking[: design.genes + RUNNERS_UP], [design.genes])
     values = candidates.values(dataset)
     symbols = np.array(dataset.symbols or [""] * len(dataset.genes), object)[candidates.columns]
     offered = np.argsort(-values.mean(axis=0), kind="stable")
@@ -131,16 +90,18 @@ def build_panel(
     described = describe_genes(dataset, candidates.columns[references]).drop(columns="direction")
     spare = _further_genes(symbols, np.r_[chosen, references], spare)
 
-    sizes = measured.tradeoff.phase1_sizes
+    sizes = evaluation.tradeoff.phase1_sizes
     limit = min(design.patients, _LARGEST_SHARE_DRAWN * min(dataset.patients_per_class()))
     drawn = int(sizes[sizes <= limit].max(initial=sizes.min()))
     markers = describe_genes(dataset, candidates.columns[chosen])
     markers.insert(markers.columns.get_loc("direction"), "rank", range(1, len(chosen) + 1))
-    markers["selection_frequency"] = measured.tradeoff.selection_frequency(drawn, design.genes)[
-        chosen
-    ]
-    if candidates.forced:
-        markers["forced"] = np.isin(chosen, candidates.forced)
+    frequency = evaluation.tradeoff.selection_frequency(drawn, design.genes)
+    markers["selection_frequency"] = frequency[chosen]
+    if candidates.forced:  # they were neither ranked nor selected
+        forced = np.isin(chosen, candidates.forced)
+        markers["rank"] = np.where(forced, np.nan, np.cumsum(~forced))
+        markers["selection_frequency"] = markers.selection_frequency.mask(forced)
+        markers["forced"] = forced
     return Panel(
         design,
         markers,
@@ -181,10 +142,7 @@ def _names(dataset: Dataset, genes: list[str], symbols: list[str]) -> dict[str, 
 
 def describe_genes(dataset: Dataset, columns: np.ndarray) -> pd.DataFrame:
     values = dataset.X[:, columns]
-    controls, cases = values[dataset.y == 0], values[dataset.y == 1]
-    difference = cases.mean(axis=0) - controls.mean(axis=0)
-    squares = sum(len(group) * group.var(axis=0) for group in (controls, cases))
-    spread = np.sqrt(squares / (len(values) - 2))
+    difference, spread = dataset.endpoint.effects(values)
     levels = np.sort(dataset.X.mean(axis=0))
     with np.errstate(divide="ignore", invalid="ignore"):
         effect_size = difference / spread

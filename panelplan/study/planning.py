@@ -1,100 +1,129 @@
 """A study: the data, the settings and the results. Pages, the command line and scripts share it."""
 
+from collections.abc import Callable, Hashable, MutableMapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, TypeVar
 
 from empd_core import Forecast
 from empd_core.resampling import Progress, stage
 from panelplan.dataset import Dataset
 from panelplan.errors import InputError
-from panelplan.settings import Design, Goal, Method
-from panelplan.study import evaluation
-from panelplan.study.designs import Outlook
-from panelplan.study.evaluation import Measured
+from panelplan.settings import Design, Goal, Method, Validation
+from panelplan.study.designs import DesignTable, Performance, target_of
+from panelplan.study.evaluation import (
+    Evaluation,
+    evaluate,
+    for_study,
+    forecast_size,
+    read_pilot,
+    with_reference_genes,
+)
 from panelplan.study.panel import Panel, build_panel
+
+T = TypeVar("T")
+Cache = MutableMapping[Hashable, Any]
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """Results always belong to the settings beside them.
+    """A pilot's results under the planner's settings, as `plan_study` makes it.
 
-    Replacing `goal` or `chosen` computes only what is lacking: the forecast for another study
-    size, or the assay for another number of reference genes.
+    Results always belong to the settings beside them. `dataclasses.replace` with another `goal`,
+    `chosen` or `validation` computes only what is lacking: the forecast for a larger study, or
+    the assay for another number of reference genes.
+
+    Attributes
+    ----------
+    evaluation : Evaluation
+        The measured trade-off, the test for signal and the simulated assay.
+    forecast : Performance or None
+        The planned study's figures, when it is larger than the upload.
+    chosen : Design or None
+        The planner's pick, in place of the recommendation.
+    saved_panel : Panel or None
+        That of an opened study. It stands for as long as it fits the design.
+    pilot_forecast : Forecast or None
+        What `forecast` was made from. It answers for any study size and target at once.
     """
 
     dataset: Dataset
     method: Method
     goal: Goal
-    measured: Measured
-    forecast: Forecast | None = None  # when the planned study is larger than the upload
-    chosen: Design | None = None  # by the planner, in place of the recommendation
-    saved_panel: Panel | None = None  # of an opened study; it stands for as long as it fits
+    evaluation: Evaluation
+    forecast: Performance | None = None
+    chosen: Design | None = None
+    saved_panel: Panel | None = None
+    validation: Validation = Validation()
+    pilot_forecast: Forecast | None = None
 
     def __post_init__(self) -> None:
-        if (self.dataset.digest, self.method) != (self.measured.digest, self.measured.method):
+        dataset, goal, evaluation = self.dataset, self.goal, self.evaluation
+        if (dataset.digest, self.method) != (evaluation.digest, evaluation.method):
             raise InputError(
                 "These results were measured on other data, or by another method. "
                 "Plan the study again."
             )
-        references = self.goal.reference_genes
-        measured = evaluation.with_reference_genes(self.dataset, self.measured, references)
-        vars(self).update(measured=measured, forecast=self._forecast_for(self.goal))
-
-    def _forecast_for(self, goal: Goal) -> Forecast | None:
-        if not (goal.study_size and evaluation.needs_forecast(self.dataset, goal.study_size)):
-            return None
-        pilot = self.forecast
-        if pilot and self._has_forecast_for(goal):
-            return pilot
-        if pilot is None or not pilot.can_resize:
-            pilot = evaluation.read_pilot(self.dataset, self.measured)
-        return evaluation.for_study(pilot, self.measured, goal.study_size)
-
-    def _has_forecast_for(self, goal: Goal) -> bool:
-        if self.forecast is None or goal.study_size is None:
-            return not evaluation.needs_forecast(self.dataset, goal.study_size)
-        return self.forecast.answers(goal.study_size, goal.target, absolute=goal.absolute)
-
-    @cached_property
-    def as_uploaded(self) -> Outlook:
-        """The measured designs, which hold for a study as large as the upload."""
-        controls, cases = self.dataset.patients_per_class()
-        has_signal = self.measured.signal.found and self.dataset.technical is None
-        assay = self.measured.assay if self.goal.reference_genes else None
-        return Outlook(self.measured.tradeoff, self.goal, has_signal, (controls, cases), assay)
-
-    @cached_property
-    def outlook(self) -> Outlook:
-        """The designs of the planned study, which every recommendation comes from."""
-        if self.forecast is None:
-            return self.as_uploaded
-        return replace(self.as_uploaded, source=self.forecast)
+        size, target = forecast_size(dataset, goal), target_of(goal)
+        forecast, pilot = self.forecast, self.pilot_forecast
+        if size is None:
+            forecast = None
+        elif not forecast or (forecast.study_size, forecast.target) != ((size, size), target):
+            pilot = pilot or read_pilot(dataset, evaluation)
+            forecast = Performance.forecast(for_study(pilot, evaluation, size), target)
+        evaluation = with_reference_genes(dataset, evaluation, goal.reference_genes)
+        vars(self).update(evaluation=evaluation, forecast=forecast, pilot_forecast=pilot)
 
     @property
+    def has_signal(self) -> bool:
+        """Whether the classes differ by more than luck, and not by technique alone."""
+        return self.evaluation.signal.found and self.dataset.technical is None
+
+    @cached_property
+    def pilot_designs(self) -> DesignTable:
+        """The measured designs, which hold for a study as large as the upload."""
+        measured = Performance.measured(self.evaluation.tradeoff, target_of(self.goal))
+        assay = self.evaluation.assay if self.goal.reference_genes else None
+        return DesignTable(
+            measured, self.goal, self.has_signal, self.dataset.endpoint.chance, assay=assay
+        )
+
+    @cached_property
+    def designs(self) -> DesignTable:
+        """The designs of the planned study, which the answer comes from."""
+        if self.forecast is None:
+            return self.pilot_designs
+        profiled = min(self.dataset.patients_per_class())
+        return replace(self.pilot_designs, performance=self.forecast, fewest_patients=profiled)
+
+    @cached_property
     def design(self) -> Design | None:
-        """The planner's choice, the recommendation, or else the closest. None without signal."""
-        if self.chosen is not None and self.outlook.holds(self.chosen):
+        """The design in force: the pick, the recommendation, or else the most accurate."""
+        if self.chosen is not None and self.designs.holds(self.chosen):
             return self.chosen
-        return self.outlook.cheapest or self.outlook.most_accurate()
+        return self.designs.recommended or self.designs.most_accurate
 
     @cached_property
     def panel(self) -> Panel | None:
+        """The genes of the design in force."""
         if self.design is None:
             return None
         panel, references = self.saved_panel, self.goal.reference_genes
         if not (panel and (panel.design, len(panel.references)) == (self.design, references)):
-            panel = build_panel(self.dataset, self.measured, self.design, references)
-        return replace(panel, exploratory=not self.outlook.has_signal)
+            panel = build_panel(self.dataset, self.evaluation, self.design, references)
+        return replace(panel, exploratory=not self.has_signal)
 
-    def revised(
-        self, dataset: Dataset, method: Method, goal: Goal, chosen: Design | None
-    ) -> "Study | None":
-        """These results under other settings, or None where that would take computing."""
-        if (dataset.digest, method) != (self.dataset.digest, self.method):
-            return None
-        if not (self._has_forecast_for(goal) and self.measured.suits(goal.reference_genes)):
-            return None
-        return replace(self, goal=goal, chosen=chosen)
+    def cache_entries(self) -> dict[Hashable, Any]:
+        """What a cache needs for `plan_study` to give these results again without computing."""
+        keys = _keys(self.dataset, self.method, self.goal)
+        results = {
+            "evaluation": self.evaluation,
+            "assay": self.evaluation,
+            "pilot": self.pilot_forecast,
+            "forecast": self.forecast,
+            "panel": self.saved_panel,
+        }
+        return {keys[step]: result for step, result in results.items() if result is not None}
 
 
 def plan_study(
@@ -103,22 +132,89 @@ def plan_study(
     goal: Goal = Goal(),
     *,
     design: Design | None = None,
+    validation: Validation = Validation(),
     progress: Progress | None = None,
+    cache: Cache | None = None,
 ) -> Study:
-    """Measure the trade-off, test for signal and, for a larger planned study, forecast."""
-    is_larger = evaluation.needs_forecast(dataset, goal.study_size)
-    middle = 0.5 if is_larger else 1
-    measured = evaluation.measure(dataset, method, stage(progress, 0, middle), goal.reference_genes)
-    forecast = None
-    if goal.study_size and is_larger:
-        pilot = evaluation.read_pilot(dataset, measured, stage(progress, middle, 1))
-        forecast = evaluation.for_study(pilot, measured, goal.study_size)
-    study = Study(dataset, method, goal, measured, forecast, design)
-    if design and not study.outlook.holds(design):
-        grid = study.outlook.source
+    """Measure the trade-off, test for signal and, for a larger planned study, forecast.
+
+    Parameters
+    ----------
+    dataset : Dataset
+        The pilot, from `prepare`.
+    method : Method
+        How designs are evaluated.
+    goal : Goal
+        The target, the size of the whole study, the prices and the budget.
+    design : Design, optional
+        A pick in place of the recommendation. It must be among the designs evaluated.
+    validation : Validation
+        Rates and effects to size the validation study with, in place of the pilot's.
+    progress : callable, optional
+        Called with the share done. It cancels by raising.
+    cache : mutable mapping, optional
+        Keeps the slow steps between calls, so that another target or price computes nothing.
+
+    Returns
+    -------
+    Study
+    """
+    store, keys = {} if cache is None else cache, _keys(dataset, method, goal)
+
+    def stored(step: str) -> Any:
+        return store[keys[step]] if keys[step] in store else None  # noqa: SIM401
+
+    def cached(step: str, compute: Callable[[], T]) -> T:
+        if (result := stored(step)) is None:
+            store[keys[step]] = result = compute()
+        return result
+
+    forecast, pilot, references = stored("forecast"), stored("pilot"), goal.reference_genes
+    needs_pilot = forecast_size(dataset, goal) and not (forecast or pilot)
+    middle = 0.5 if needs_pilot else 1
+    first, second = stage(progress, 0, middle), stage(progress, middle, 1)
+    evaluation = cached("evaluation", lambda: evaluate(dataset, method, first, references))
+    if not evaluation.suits(references):
+        evaluation = cached(
+            "assay", lambda: with_reference_genes(dataset, evaluation, references, first)
+        )
+    if needs_pilot:
+        pilot = cached("pilot", lambda: read_pilot(dataset, evaluation, second))
+    panel = stored("panel")
+    study = Study(dataset, method, goal, evaluation, forecast, design, panel, validation, pilot)
+    if design and not study.designs.holds(design):
         raise InputError(
             f"The design of {design.patients} patients and {design.genes} genes was not evaluated. "
-            f"Choose patients from {grid.phase1_sizes.tolist()} and genes from "
-            f"{grid.panel_sizes.tolist()}, or change --phase1-sizes and --panel-sizes."
+            f"Choose patients from {study.designs.phase1_sizes} and genes from "
+            f"{study.designs.panel_sizes}.",
+            command_line="Other sizes can be tried with --phase1-sizes and --panel-sizes.",
         )
     return study
+
+
+def is_cached(dataset: Dataset, method: Method, goal: Goal, cache: Cache) -> bool:
+    """Whether `plan_study` would find all of its slow steps in `cache`."""
+    keys = _keys(dataset, method, goal)
+    done = {step for step, key in keys.items() if key in cache}
+    return (
+        "evaluation" in done
+        and ("assay" in done or cache[keys["evaluation"]].suits(goal.reference_genes))
+        and (forecast_size(dataset, goal) is None or not done.isdisjoint({"pilot", "forecast"}))
+    )
+
+
+def evaluation_key(dataset: Dataset, method: Method) -> Hashable:
+    """It is in a cache once the trade-off has been measured."""
+    return "evaluation", dataset.digest, method
+
+
+def _keys(dataset: Dataset, method: Method, goal: Goal) -> dict[str, Hashable]:
+    """Each key holds all that its step depends on. The last two come from opened studies."""
+    run = evaluation_key(dataset, method)
+    return {
+        "evaluation": run,
+        "assay": ("assay", run, goal.reference_genes),
+        "pilot": ("pilot", run),
+        "forecast": ("forecast", run, goal.study_size, target_of(goal)),
+        "panel": ("panel", run),
+    }

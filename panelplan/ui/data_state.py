@@ -24,7 +24,6 @@ from panelplan.readers import Upload, read_cohort
 from panelplan.settings import Goal
 from panelplan.storage import SavedStudy, open_study
 from panelplan.study import Study
-from panelplan.ui.planning import measured_key
 from panelplan.ui.state import workspace
 from panelplan.wording import listed
 
@@ -229,12 +228,11 @@ class DataPage:
 
 def _resume(study: Study, goal: Goal) -> None:
     """Give every page the saved settings and results."""
-    space, key = workspace(), measured_key(study.dataset, study.method)
+    space = workspace()
     space.retire_jobs()
     space.method, space.goal, space.design = study.method, goal, study.chosen
-    space.results.pop(key, None)
-    space.remember(key, lambda: study.measured)
-    space.choices |= {"measured": study.dataset.digest, "opened": study}
+    space.results.update(study.cache_entries())
+    space.choices |= {"measured": study.dataset.digest}
 
 
 def data_page() -> DataPage:

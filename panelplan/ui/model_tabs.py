@@ -9,9 +9,10 @@ from panelplan.errors import InputError
 from panelplan.exports import csv_bytes
 from panelplan.model import FinalModel, LockedModel, load_model, lock_study, summary, train_final
 from panelplan.study import Study
+from panelplan.ui.answer import show_answer
 from panelplan.ui.data_widgets import bullets
 from panelplan.ui.new_samples import upload_samples
-from panelplan.ui.planning import current_study, has_run, later_study, show_answer
+from panelplan.ui.planning import current_study, has_run, later_study
 from panelplan.ui.state import kept, workspace
 from panelplan.ui.widgets import download, needs, plain, show_table
 
@@ -59,7 +60,7 @@ def final_tab() -> None:
     study = later_study(space.dataset)
     if study is None:
         return
-    if study.panel is None or not study.outlook.has_signal:
+    if study.panel is None or not study.has_signal:
         show_answer(study)
         return
     cohort = upload_samples(
@@ -102,7 +103,7 @@ def _models() -> dict[str, LockedModel | InputError]:
     if _UPLOADED in space.choices:
         models["The uploaded model"] = space.choices[_UPLOADED]
     study = current_study(space.dataset) if space.dataset and has_run(space.dataset) else None
-    if study and study.panel and study.outlook.has_signal:
+    if study and study.panel and study.has_signal:
         trained: _Trained | None = space.choices.get(_FINAL)
         if trained and trained.plan == _plan(study):
             models["The final model, from Phase 2"] = trained.final.model

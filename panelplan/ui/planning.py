@@ -1,29 +1,23 @@
 """The session's study, computed on demand, and the answer that leads every page."""
 
+from dataclasses import replace
 from functools import partial
 
-import streamlit as st
-
-from panelplan.advice import advise, describe_choice, describe_upgrade
 from panelplan.dataset import Dataset
-from panelplan.settings import Design, Method
-from panelplan.study import Study, evaluation
-from panelplan.study.evaluation import Measured
+from panelplan.settings import Method
+from panelplan.study import Study, evaluation, evaluation_key, is_cached, plan_study
+from panelplan.study.evaluation import Evaluation
 from panelplan.ui.background import background
 from panelplan.ui.state import workspace
-from panelplan.ui.widgets import needs, plain
+from panelplan.ui.widgets import needs
 
 
-def measured_key(dataset: Dataset, method: Method) -> tuple[str, str, Method]:
-    return "measured", dataset.digest, method
-
-
-def measure(dataset: Dataset, method: Method, doing: str) -> Measured | None:
+def measure(dataset: Dataset, method: Method, doing: str) -> Evaluation | None:
     """The first run waits for its button. After that, a changed setting starts it again."""
     space = workspace()
     measured = background(
-        measured_key(dataset, method),
-        partial(evaluation.measure, dataset, method),
+        evaluation_key(dataset, method),
+        partial(evaluation.evaluate, dataset, method),
         button="Find the trade-off",
         doing=doing,
         start=has_run(dataset),
@@ -35,41 +29,28 @@ def measure(dataset: Dataset, method: Method, doing: str) -> Measured | None:
 
 def has_run(dataset: Dataset) -> bool:
     space = workspace()
-    key = measured_key(dataset, space.method)
+    key = "study", dataset.digest, space.method, space.goal
     return space.choices.get("measured") == dataset.digest or key in space.jobs
 
 
 def current_study(dataset: Dataset) -> Study | None:
     """None while its button, its progress or its error is on the page."""
     space = workspace()
-    method, size = space.method, space.goal.study_size
-    opened = space.choices.get("opened")
-    if opened and (saved := opened.revised(dataset, method, space.goal, space.design)):
-        return saved
-    measured = measure(dataset, method, "Trying every design")
-    if measured and not measured.suits(references := space.goal.reference_genes):
-        measured = background(
-            ("assay", dataset.digest, method, references),
-            partial(evaluation.with_reference_genes, dataset, measured, references),
-            button="Simulate the assay",
-            doing="Simulating the assay",
-            start=True,
+    settings, cache = (dataset, space.method, space.goal), space.results
+    if not is_cached(*settings, cache):
+        known = dict(cache)
+        done = background(
+            ("study", dataset.digest, space.method, space.goal),
+            lambda progress: plan_study(*settings, progress=progress, cache=known),
+            button="Find the trade-off",
+            doing="Trying every design",
+            start=has_run(dataset),
         )
-    if measured is None:
-        return None
-    forecast = None
-    if size and evaluation.needs_forecast(dataset, size):
-        pilot = background(
-            ("forecast", dataset.digest, method),
-            partial(evaluation.read_pilot, dataset, measured),
-            button="Forecast",
-            doing="Forecasting",
-            start=True,
-        )
-        if pilot is None:
+        if done is None:
             return None
-        forecast = evaluation.for_study(pilot, measured, size)
-    return Study(dataset, method, space.goal, measured, forecast, space.design)
+        cache.update(done.cache_entries())
+    space.choices["measured"] = dataset.digest
+    return replace(plan_study(*settings, cache=cache), chosen=space.design)
 
 
 def later_study(dataset: Dataset) -> Study | None:
@@ -77,22 +58,3 @@ def later_study(dataset: Dataset) -> Study | None:
     if not has_run(dataset):
         needs("Find the trade-off first.", "pages/tradeoff.py", "Go to Trade-off")
     return current_study(dataset)
-
-
-def show_answer(study: Study) -> None:
-    advice = advise(study)
-    box = st.success if advice.recommends else st.warning
-    box(f"**{plain(advice.headline)}**\n\n{plain(advice.next_step)}")
-    if upgrade := describe_upgrade(study.outlook):
-        st.markdown(plain(upgrade))
-    st.caption(plain(advice.scope))
-
-
-def show_choice(study: Study) -> None:
-    """Confirms a design picked on a plot."""
-    if study.chosen and study.design == study.chosen:
-        st.info(plain(describe_choice(study)))
-
-
-def choose_design(design: Design | None) -> None:
-    workspace().design = design

@@ -10,7 +10,9 @@ PATIENTS, GENES = np.array([5, 10, 20]), np.array([3, 10, 100])
 
 
 def frontier(chance, reference=(0.9, 0.9, 0.9), assurance=0.5):
-    return find_frontier(PATIENTS, GENES, np.array(reference), np.array(chance), 0.95, assurance)
+    return find_frontier(
+        PATIENTS, GENES, np.array(reference), np.array(chance), 0.95, assurance, 0.5
+    )
 
 
 def test_both_ways_with_not_reached():

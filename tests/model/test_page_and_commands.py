@@ -9,7 +9,6 @@ from streamlit.testing.v1 import AppTest
 from panelplan.cli import main
 from panelplan.model import load_model, lock_study
 from panelplan.storage import save_study
-from panelplan.ui.planning import measured_key
 from panelplan.ui.state import Workspace
 from tests.model.planted import as_file, assayed, cohort_of, simulate
 
@@ -129,7 +128,8 @@ def test_the_page_applies_an_uploaded_model_without_a_pilot(study):
 
 def test_the_page_trains_the_final_model_and_then_offers_it(study, pilot):
     space = Workspace(pilot, study.dataset, study.method, study.goal, study.design)
-    space.results[measured_key(study.dataset, study.method)] = study.measured
+    space.results.update(study.cache_entries())
+    space.choices["measured"] = study.dataset.digest
     space.choices["measured"] = study.dataset.digest
     values, labels = simulate(60, seed=34, effect=3, prefix="B")
     table = assayed(study, values, scale="counts").assign(**{"class": labels})

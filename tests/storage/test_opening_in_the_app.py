@@ -79,7 +79,7 @@ def test_settings_that_only_the_command_line_offers_survive(app, study, cohort):
     goal = replace(study.goal, study_size=None, assurance=1.0, margin=0.4, reference_genes=21)
     method = replace(study.method, repeats=5)
     study = replace(
-        study, method=method, measured=replace(study.measured, method=method), goal=goal
+        study, method=method, evaluation=replace(study.evaluation, method=method), goal=goal
     )
     space = drop(app, save_study(study, cohort))
     for page in ("tradeoff", "design", "panel"):

@@ -128,8 +128,8 @@ def test_it_runs_on_the_saved_grid_when_the_default_has_changed(run, no_reports,
 
 
 def test_other_numbers_are_reported(run, saved, study, cohort, tmp_path):
-    tradeoff = replace(study.measured.tradeoff, auc=study.measured.tradeoff.auc - 0.01)
-    older = replace(study, measured=replace(study.measured, tradeoff=tradeoff))
+    tradeoff = replace(study.evaluation.tradeoff, auc=study.evaluation.tradeoff.auc - 0.01)
+    older = replace(study, evaluation=replace(study.evaluation, tradeoff=tradeoff))
     (tmp_path / saved).write_bytes(save_study(older, cohort))
     assert "differ from the saved study's, in the trade-off." in run("plan", saved, "--out=out").out
 

@@ -14,10 +14,11 @@ from hypothesis import strategies as st
 from empd_core import frontier
 from panelplan import InputError, prepare
 from panelplan.report import outputs
+from panelplan.report.panel_files import panel_files
 from panelplan.settings import Design, Goal, Method
 from panelplan.storage import is_study, open_study, save_study
 from panelplan.storage.archive import MANIFEST
-from panelplan.study import plan_study
+from panelplan.study import is_cached, plan_study
 from tests.data.planted import cohort_of, log_values, measured, part
 
 QUICK = Method(phase1_sizes=(3, 6), panel_sizes=(2, 5), repeats=10)
@@ -69,10 +70,9 @@ def test_everything_comes_back(study, cohort):
     content = save_study(study, cohort)
     opened = open_study(content)
     assert_same(opened.cohort, cohort)
-    for name in ("dataset", "method", "goal", "chosen", "measured", "panel"):
+    for name in ("dataset", "method", "goal", "chosen", "evaluation", "forecast", "panel"):
         assert_same(getattr(opened.study, name), getattr(study, name))
-    assert opened.study.outlook.designs.equals(study.outlook.designs)
-    assert_same(*(s.forecast.frontier_band(0.85, absolute=True)[1] for s in (study, opened.study)))
+    assert opened.study.designs.rows.equals(study.designs.rows)
     assert outputs.summary(opened.study) == outputs.summary(study)
     assert save_study(opened.study, opened.cohort) == content
 
@@ -98,7 +98,7 @@ def test_each_scale_comes_back_with_its_preprocessing(scale):
     study = plan_study(prepare(cohort), QUICK, Goal(reference_genes=0))
     opened = open_study(save_study(study, cohort))
     assert_same(opened.study.dataset, study.dataset)
-    assert opened.study.panel.files()["panel.gmt"] == study.panel.files()["panel.gmt"]
+    assert panel_files(opened.study.panel)["panel.gmt"] == panel_files(study.panel)["panel.gmt"]
 
 
 def test_a_study_without_signal_has_no_panel_when_opened():
@@ -112,23 +112,19 @@ def test_the_panel_stays_when_a_later_rule_would_recommend_another(study, cohort
     content = save_study(recommended, cohort)
     monkeypatch.setattr(frontier, "_LEAD_KEPT", 2)
     opened = open_study(content).study
-    assert opened.outlook.cheapest is None
+    assert opened.designs.recommended is None
     assert_same(opened.panel, recommended.panel)
 
 
 def test_stored_results_are_offered_only_where_they_hold(version_1):
     cohort, study = open_study(version_1.read_bytes())
-    dataset, method, goal = study.dataset, study.method, study.goal
-    cheaper = study.revised(dataset, method, replace(goal, budget=1), Design(6, 2))
+    dataset, method, goal, cache = study.dataset, study.method, study.goal, study.cache_entries()
+    cheaper = plan_study(dataset, method, replace(goal, budget=1), design=Design(6, 2), cache=cache)
     assert (cheaper.forecast, len(cheaper.panel.markers)) == (study.forecast, 2)
-    more = study.revised(dataset, method, replace(goal, reference_genes=3), study.chosen)
-    assert len(more.panel.references) == 3
     for change in ({"target": 0.9}, {"absolute": False}, {"study_size": 40}):
-        assert study.revised(dataset, method, replace(goal, **change), None) is None
-    assert study.revised(dataset, replace(method, seed=1), goal, None) is None
-    assert study.revised(prepare(replace(cohort, label="class")), method, goal, None) is None
-    with pytest.raises(InputError, match="another target"):
-        study.forecast.assurance(0.9, absolute=True)
+        assert not is_cached(dataset, method, replace(goal, **change), cache)
+    assert not is_cached(dataset, replace(method, seed=1), goal, cache)
+    assert not is_cached(prepare(replace(cohort, label="class")), method, goal, cache)
 
 
 def test_a_study_is_not_saved_with_another_cohort(study, cohort):

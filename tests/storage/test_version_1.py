@@ -62,7 +62,7 @@ def test_the_settings(saved):
 
 
 def test_the_measurements(saved):
-    measured, tradeoff = saved.study.measured, saved.study.measured.tradeoff
+    measured, tradeoff = saved.study.evaluation, saved.study.evaluation.tradeoff
     assert tradeoff.median[1] == approx([0.90909091, 0.97727273, 0.94318182])
     assert tradeoff.reference == approx([0.97537879, 0.96401515, 0.97348485])
     means = [draws.mean() for draws in (tradeoff.sensitivity, tradeoff.specificity, tradeoff.auc)]
@@ -73,12 +73,9 @@ def test_the_measurements(saved):
 
 
 def test_the_forecast(saved):
-    row = saved.study.outlook.of(Design(11, 5))
+    row = saved.study.designs.of(Design(11, 5))
     figures = [row.accuracy, row.low, row.high, row.reference, row.assurance, row.cost]
     assert figures == approx([0.951471, 0.88307, 0.981109, 0.964501, 0.893715, 23820], abs=1e-5)
-    hopeful, cautious = saved.study.forecast.frontier_band(0.85, absolute=True)
-    assert hopeful.patients_needed == {2: 3, 5: 3, 10: 3}
-    assert cautious.patients_needed == {2: 12, 5: 5, 10: 3}
 
 
 def test_the_panel(saved):

@@ -212,7 +212,7 @@ class _Plot:
         bar.set_label(label(layer.name), fontsize=_FONT_SIZE)
         bar.ax.tick_params(labelsize=_FONT_SIZE, length=2.5, width=0.6)
         bar.ax.spines[:].set_visible(False)
-        size = min(_FONT_SIZE - 1, 85 / len(x))
+        size = min(_FONT_SIZE - 1, 120 / len(x))
         for row, texts in enumerate(layer.text or ()):
             for column, text in enumerate(texts):
                 style: dict[str, Any] = {"ha": "center", "va": "center", "in_layout": False}

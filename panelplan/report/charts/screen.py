@@ -119,7 +119,7 @@ def _marks(layer: spec.Line | spec.Points | spec.Band | spec.Boxes | spec.Bars) 
 def _heatmap(layer: spec.Heatmap) -> list[dict[str, Any]]:
     x, y = _values(layer.x), _values(layer.y)
     low, high = layer.limits or (None, None)
-    cells = {
+    cells: dict[str, Any] = {
         "type": "heatmap",
         "x": x,
         "y": y,
@@ -136,7 +136,9 @@ def _heatmap(layer: spec.Heatmap) -> list[dict[str, Any]]:
     }
     if layer.text is not None:
         text = [[_plain(cell).replace("\n", "<br>") for cell in row] for row in layer.text]
-        cells |= {"text": text, "texttemplate": "%{text}", "textfont": {"color": "#111111"}}
+        # The numbers stand in for the colour bar, which leaves them room on a phone.
+        font = {"color": "#111111", "size": 11}
+        cells |= {"text": text, "texttemplate": "%{text}", "textfont": font, "showscale": False}
     if layer.hover is None:
         return [cells]
     # A heat map reports no clicks, so invisible points lie over its cells.

@@ -1,205 +1,233 @@
 """The EMPD paper's Figures 2 to 5 for the planner's data, and a map of all designs.
 
-Where a chart takes `outlooks`, the first is the planner's ranking and any others are compared.
+What is measured is solid, and what is forecast is dashed. `others` are tables to draw beside the
+planner's own, by the name that they get in the legend.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 
 import numpy as np
 import pandas as pd
 
-from empd_core import Tradeoff
-from panelplan.advice import describe_target
+from panelplan.advice import describe_aim, exact_percent
 from panelplan.report.charts import spec
-from panelplan.report.charts.spec import Axis, Boxes, Chart, Heatmap, Layer, Line, Points
+from panelplan.report.charts.spec import Axis, Band, Boxes, Chart, Heatmap, Layer, Line, Points
 from panelplan.report.tables import HEADINGS, genes_needed
-from panelplan.settings import STATISTIC_NAMES, Design
-from panelplan.study.designs import Outlook
+from panelplan.settings import Design
+from panelplan.study.designs import BOX_QUANTILES, DesignTable
+
+Others = Mapping[str, DesignTable]
 
 PATIENTS, GENES = HEADINGS["patients_per_group"], HEADINGS["genes"]
-_BOX = (0.05, 0.25, 0.5, 0.75, 0.95)
-_HOW_TO_READ_BOXES = (
-    "A box holds half of the Phase-1 draws and its whiskers 90%; "
-    "grey is the accuracy when everyone is profiled genome-wide."
-)
+STARRED = "The answer's design"
+_NO_OTHERS: Others = MappingProxyType({})
+_BAND = (0.1, 0.9)  # assurances
 
 
-def log_axis(title: str, sizes: np.ndarray) -> Axis:
-    ticks = sizes[np.diff(np.log(sizes), append=np.inf) > 0.15]  # closer labels would collide
-    return Axis(title, "log", range=(sizes.min() / 1.15, sizes.max() * 1.15), ticks=ticks.tolist())
+def log_axis(title: str, sizes: Sequence[int]) -> Axis:
+    ticks = np.array(sizes)[np.diff(np.log(sizes), append=np.inf) > 0.15]  # closer ones collide
+    return Axis(title, "log", range=(min(sizes) / 1.15, max(sizes) * 1.15), ticks=ticks.tolist())
 
 
-def accuracy_by_patients(outlooks: Sequence[Outlook], genes: int) -> Chart:
-    title = f"Accuracy against Phase-1 size, with {genes} genes"
-    return _accuracy_boxes(outlooks, "patients_per_group", "genes", genes, title)
+def accuracy_axis(layers: Sequence[Layer]) -> Axis:
+    """It holds the layers with a margin, and has no label above 100%."""
+    names = ("y", "low", "high", "quantiles")
+    drawn = [np.ravel(vars(layer)[n]) for layer in layers for n in names if n in vars(layer)]
+    values = np.concatenate(drawn).astype(float)
+    limits = max(values.min(initial=1) - 0.02, 0), min(values.max(initial=0) + 0.02, 1.004)
+    return Axis(HEADINGS["accuracy"], percent=True, range=limits)
 
 
-def accuracy_by_genes(outlooks: Sequence[Outlook], patients: int) -> Chart:
+def accuracy_by_patients(designs: DesignTable, genes: int, others: Others = _NO_OTHERS) -> Chart:
+    title = f"Accuracy against discovery size, with {genes} genes"
+    return _accuracy(designs, others, "patients_per_group", f"genes == {genes}", title)
+
+
+def accuracy_by_genes(designs: DesignTable, patients: int, others: Others = _NO_OTHERS) -> Chart:
     title = f"Accuracy against panel size, with {patients} patients per group"
-    return _accuracy_boxes(outlooks, "genes", "patients_per_group", patients, title)
+    return _accuracy(designs, others, "genes", f"patients_per_group == {patients}", title)
 
 
-def _accuracy_boxes(
-    outlooks: Sequence[Outlook], varied: str, fixed: str, value: int, title: str
-) -> Chart:
-    tables = [outlook.designs[outlook.designs[fixed] == value] for outlook in outlooks]
-    result, rows = outlooks[0].source, tables[0]
-    assert isinstance(result, Tradeoff)
-    quantiles = np.quantile(result.accuracy.reshape(-1, result.record.repeats)[rows.index], _BOX, 1)
+def _accuracy(designs: DesignTable, others: Others, varied: str, fixed: str, title: str) -> Chart:
+    rows, quantiles = designs.rows.query(fixed), designs.performance.quantiles
     x = [str(size) for size in rows[varied]]
-    layers: list[Layer] = [
-        Boxes(x, quantiles, _ranking(outlooks[0])),
-        Line(x, rows.reference, "Everyone profiled", spec.GREY, markers=False),
-    ]
-    for outlook, table in zip(outlooks[1:], tables[1:], strict=True):
-        name = f"{_ranking(outlook)}, median"
-        layers.append(Line(x, table.accuracy, name, spec.ORANGE, dashed=True))
-    tables[0] = rows.assign(
-        **{f"q{100 * q:.0f}": row for q, row in zip(_BOX, quantiles, strict=True)}
-    )
+    layers: list[Layer]
+    if quantiles is None:
+        reading = "The dashed line is the forecast, and the truth lies in the band 8 times in 10"
+        layers = [
+            Band(x, rows.low, rows.high, "80% interval", spec.ORANGE),
+            Line(x, rows.accuracy, "Forecast", spec.ORANGE, dashed=True),
+        ]
+    else:
+        reading = "A box holds half of the discovery draws and its whiskers 90%"
+        boxes = quantiles.reshape(len(BOX_QUANTILES), -1)[:, rows.index]
+        layers = [Boxes(x, boxes, "Discovery draws")]
+        names = (f"q{100 * share:.0f}" for share in BOX_QUANTILES)
+        rows = rows.assign(**dict(zip(names, boxes, strict=True)))
+    layers.append(Line(x, rows.reference, "Everyone profiled", spec.GREY, markers=False))
+    compared = {name: other.rows.query(fixed) for name, other in others.items()}
+    layers += [Line(x, t.accuracy, f"{name}, median", spec.GREEN) for name, t in compared.items()]
     return Chart(
         f"accuracy-by-{varied.partition('_')[0]}",
         title,
-        _HOW_TO_READ_BOXES,
+        f"{reading}; grey is the accuracy when everyone is profiled genome-wide.",
         Axis(HEADINGS[varied], "category"),
-        Axis("Accuracy", percent=True),
+        accuracy_axis(layers),
         layers,
-        _stacked(outlooks, tables),
+        _stacked(rows, compared),
     )
 
 
-def frontier(outlooks: Sequence[Outlook]) -> Chart:
-    first, goal = outlooks[0], outlooks[0].goal
-    curves = [
-        (
-            f"{_ranking(outlook)}, {100 * goal.assurance:g}% assurance",
-            outlook.frontier(),
-            spec.colour(k),
-        )
-        for k, outlook in enumerate(outlooks)
-    ]
-    if goal.assurance != 0.5:
-        curves.append(("Median Phase 1, as in the paper", first.frontier(0.5), spec.GREY))
-    layers = [
-        Line(list(edge.genes_needed), list(edge.genes_needed.values()), name, colour, dashed=k > 0)
-        for k, (name, edge, colour) in enumerate(curves)
+def frontier(designs: DesignTable, others: Others = _NO_OTHERS) -> Chart:
+    assurance, is_forecast = designs.goal.assurance, designs.performance.basis == "forecast"
+    caption = (
+        "More patients in discovery allow a smaller panel. Where a line is missing, no panel "
+        "reaches the target."
+    )
+    layers: list[Layer] = []
+    if is_forecast:
+        # The same frontier as the line's at two other assurances, so the line lies within it.
+        ends = min(_BAND[0], assurance), max(_BAND[1], assurance)
+        top = 1.15 * max(designs.panel_sizes)  # stands for not reached
+        low, high = ([m or top for m in designs.frontier(a).genes_needed.values()] for a in ends)
+        name = "From {} to {} assurance".format(*map(exact_percent, ends))
+        layers.append(Band(designs.phase1_sizes, low, high, name, spec.BLUE))
+        caption += " This is a forecast, and the band shows how uncertain it is."
+    curves = {f"{exact_percent(assurance)} assurance": (designs.frontier(), spec.BLUE)}
+    if assurance != 0.5:
+        curves["Median discovery, as in the paper"] = designs.frontier(0.5), spec.GREY
+    curves |= {name: (other.frontier(), spec.GREEN) for name, other in others.items()}
+    layers += [
+        Line(list(edge.genes_needed), list(edge.genes_needed.values()), name, colour, is_forecast)
+        for name, (edge, colour) in curves.items()
     ]
     return Chart(
         "frontier",
-        f"The frontier: genes needed for {describe_target(goal)}",
-        "More patients in Phase 1 allow a smaller panel. Where a line is missing, "
-        "no panel reaches the target.",
-        log_axis(PATIENTS, first.source.phase1_sizes),
-        log_axis(GENES, first.source.panel_sizes),
+        f"The frontier: genes needed for {designs.target}",
+        caption,
+        log_axis(PATIENTS, designs.phase1_sizes),
+        log_axis(GENES, designs.panel_sizes),
         layers,
-        _stacked(outlooks, [genes_needed(outlook) for outlook in outlooks]),
+        _stacked(genes_needed(designs), {name: genes_needed(t) for name, t in others.items()}),
     )
 
 
-def overlap(outlooks: Sequence[Outlook], genes: int) -> Chart:
-    panel_sizes = outlooks[0].source.panel_sizes
-    shown = sorted({genes, *(int(panel_sizes[abs(panel_sizes - m).argmin()]) for m in (10, 100))})
-    tables = [outlook.designs[outlook.designs.genes.isin(shown)] for outlook in outlooks]
+def overlap(designs: DesignTable, genes: int, others: Others = _NO_OTHERS) -> Chart:
+    """Of measured designs."""
+    shown = sorted({genes, *(nearest(designs.panel_sizes, size) for size in (10, 100))})
+
+    def part(table: DesignTable) -> pd.DataFrame:
+        rows = table.rows[table.rows.genes.isin(shown)]
+        return rows[["patients_per_group", "genes", "overlap"]]
+
+    compared = {name: part(other) for name, other in others.items()}
     layers = [
         Line(
             rows.patients_per_group,
             rows.overlap,
-            f"{size} genes" + (f", {_ranking(outlook)}" if k else ""),
+            f"{size} genes" + (f", {name}" if name else ""),
             spec.colour(shown.index(size)),
-            dashed=k > 0,
+            dashed=bool(name),
         )
-        for k, (outlook, table) in enumerate(zip(outlooks, tables, strict=True))
+        for name, table in {"": part(designs), **compared}.items()
         for size, rows in table.groupby("genes")
     ]
     return Chart(
         "overlap",
-        "How far two panels agree",
-        "The share of genes common to panels from two Phase-1 draws. Low overlap is usual, and "
+        "How far two panels agree, measured on the upload",
+        "The share of genes common to panels from two discovery draws. Low overlap is usual, and "
         "does no harm where many genes carry the signal. It rises as the draws share patients.",
-        log_axis(PATIENTS, outlooks[0].source.phase1_sizes),
+        log_axis(PATIENTS, designs.phase1_sizes),
         Axis("Genes in common", percent=True, range=(0, 1)),
         layers,
-        _stacked(outlooks, [t[["patients_per_group", "genes", "overlap"]] for t in tables]),
+        _stacked(part(designs), compared),
     )
 
 
-def design_map(outlook: Outlook, marked: Design | None) -> Chart:
+def design_map(designs: DesignTable, starred: Design | None) -> Chart:
     """Cells are at whole-number positions, which `design_at` turns back into a design."""
-    patients, genes = outlook.source.phase1_sizes.tolist(), outlook.source.panel_sizes.tolist()
-    designs = outlook.designs
-    about = "~" if outlook.is_forecast else ""
+    patients, genes, rows = designs.phase1_sizes, designs.panel_sizes, designs.rows
+    basis = designs.performance.basis
 
-    def grid(template: str) -> list[list[str]]:
-        cells = [template.format(**row) for row in designs.to_dict("records")]
-        return [cells[column :: len(genes)] for column in range(len(genes))]
+    def grid(cells: Sequence[str]) -> list[list[str]]:
+        return [list(cells[column :: len(genes)]) for column in range(len(genes))]
 
+    # Rounded down, so that no cell that falls short shows the assurance asked for.
+    assurance = np.floor(100 * rows.assurance + 1e-9).map("({:.0f})".format)
+    is_excluded = (rows.assurance >= designs.goal.assurance) & ~rows.reaches_target
+    second_lines = assurance.mask(is_excluded | (not designs.has_signal), "(-)")
     hover = (
         "{patients_per_group} patients per group, {genes} genes\n"
         "Accuracy {accuracy:.1%}; 80% range {low:.0%} to {high:.0%}\n"
-        "Relative accuracy {relative_accuracy:.1%}\nAssurance {assurance:.0%}"
+        "Relative accuracy {relative_accuracy:.1%}\nAssurance {assurance:.1%}\nCost {cost:,.0f}"
     )
-    heat = Heatmap(
-        range(len(patients)),
-        range(len(genes)),
-        designs.accuracy.to_numpy().reshape(len(patients), -1).T,
-        "Forecast accuracy" if outlook.is_forecast else "Accuracy",
-        limits=(0.5, max(0.8, designs.accuracy.max())),
-        percent=True,
-        text=grid(about + "{accuracy:.0%}\n({relative_accuracy:.0%})"),
-        hover=grid(hover),
-    )
-    layers: list[Layer] = [heat]
-    needed = outlook.frontier().genes_needed.values()
-    steps = [(x, genes.index(m)) for x, m in enumerate(needed) if m is not None]
-    if steps:
-        xs = [steps[0][0] - 0.5] + [x + side for x, _ in steps for side in (-0.5, 0.5)]
-        ys = [len(genes) - 0.5] + [y - 0.5 for _, y in steps for _ in range(2)]
-        name = f"Frontier: {describe_target(outlook.goal)}"
-        layers.append(Line(xs, ys, name, spec.RED, outlook.is_forecast, markers=False, width=4))
-    if marked is not None and outlook.holds(marked):
-        x, y = patients.index(marked.patients), genes.index(marked.genes)
-        corner = Points([x - 0.38], [y + 0.28], "Chosen design", spec.RED, symbol="star", size=14)
-        layers.append(corner)
+    layers: list[Layer] = [
+        Heatmap(
+            range(len(patients)),
+            range(len(genes)),
+            designs.performance.accuracy.T,
+            HEADINGS["accuracy"],
+            limits=(designs.chance, max(0.8, rows.accuracy.max())),
+            percent=True,
+            text=grid(((100 * rows.accuracy).map("{:.0f}\n".format) + second_lines).tolist()),
+            hover=grid([hover.format(**row) for row in rows.to_dict("records")]),
+        )
+    ]
+    if (reached := designs.frontier().reached).any():
+        name, dashed = "Meets the target", basis == "forecast"
+        layers.append(Line(*_outline(reached), name, spec.RED, dashed, markers=False, width=3))
+    if starred is not None and designs.holds(starred):
+        x, y = patients.index(starred.patients), genes.index(starred.genes)
+        layers.append(Points([x - 0.4], [y + 0.3], STARRED, spec.RED, symbol="star", size=15))
     return Chart(
-        "forecast-designs" if outlook.is_forecast else "designs",
-        "All designs, forecast" if outlook.is_forecast else "All designs",
-        _how_to_read_map(outlook),
+        "designs",
+        "All designs, {} for {} cases and {} controls".format(basis, *designs.study_size[::-1]),
+        _how_to_read_map(designs),
         _cell_axis(PATIENTS, patients),
         _cell_axis(GENES, genes),
         layers,
-        designs,
+        rows,
         height=150 + 42 * len(genes),
     )
 
 
-def _how_to_read_map(outlook: Outlook) -> str:
-    cells = "Each cell gives the accuracy after a typical Phase 1"
-    if not outlook.has_signal:
-        return (
-            f"{cells}. The pilot shows no signal, so a high cell may be luck, and the relative "
-            "accuracy in brackets means nothing."
-        )
+def design_at(designs: DesignTable, x: float, y: float) -> Design:
+    return Design(designs.phase1_sizes[round(x)], designs.panel_sizes[round(y)])
+
+
+def nearest(sizes: Sequence[int], wanted: int) -> int:
+    return min(sizes, key=lambda size: abs(size - wanted))
+
+
+def _outline(inside: np.ndarray) -> tuple[list[float | None], list[float | None]]:
+    """The edges between cells that are inside and cells that are not, with gaps between them."""
+    xs: list[float | None] = []
+    ys: list[float | None] = []
+    for x, y in np.argwhere(np.diff(inside, axis=0, prepend=False, append=False)).tolist():
+        xs += [x - 0.5, x - 0.5, None]
+        ys += [y - 0.5, y + 0.5, None]
+    for x, y in np.argwhere(np.diff(inside, axis=1, prepend=False, append=False)).tolist():
+        xs += [x - 0.5, x + 0.5, None]
+        ys += [y - 0.5, y - 0.5, None]
+    return xs, ys
+
+
+def _how_to_read_map(designs: DesignTable) -> str:
+    cells = "Each cell gives the balanced accuracy (%) after a typical discovery"
+    if not designs.has_signal:
+        return f"{cells}. The pilot shows no biological signal, so a high cell may be luck."
     return (
-        f"{cells} and, in brackets, the relative accuracy. The red line runs under the smallest "
-        f"panel that also reaches the target with {100 * outlook.goal.assurance:g}% assurance, "
-        "which allows for an unlucky Phase 1. Panels far weaker than the best do not count."
+        f"{cells} and, in brackets, the assurance (%). The red outline is the frontier: it holds "
+        f"the designs that reach {describe_aim(designs)}. A dash marks a design that does not "
+        "count, because its panel is far weaker than the best or a larger discovery falls short."
     )
-
-
-def design_at(outlook: Outlook, x: float, y: float) -> Design:
-    grid = outlook.source
-    return Design(int(grid.phase1_sizes[round(x)]), int(grid.panel_sizes[round(y)]))
 
 
 def _cell_axis(title: str, sizes: list[int]) -> Axis:
     labels = [str(size) for size in sizes]
-    return Axis(title, range=(-0.55, len(sizes) - 0.45), ticks=range(len(sizes)), tick_names=labels)
+    return Axis(title, range=(-0.6, len(sizes) - 0.4), ticks=range(len(sizes)), tick_names=labels)
 
 
-def _ranking(outlook: Outlook) -> str:
-    return STATISTIC_NAMES[outlook.source.record.statistic]
-
-
-def _stacked(outlooks: Sequence[Outlook], tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    pairs = zip(outlooks, tables, strict=True)
-    return pd.concat([table.assign(ranking=_ranking(outlook)) for outlook, table in pairs])
+def _stacked(own: pd.DataFrame, others: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat([own, *(table.assign(compared=name) for name, table in others.items())])

@@ -16,6 +16,11 @@ def show_downloads(study: Study, cohort: Cohort) -> None:
 
         return report_files(study, cohort)
 
+    def answer() -> bytes:
+        from panelplan.report.outputs import answer_json
+
+        return answer_json(study)
+
     def saved_study() -> bytes:
         from panelplan.storage import save_study
 
@@ -30,18 +35,19 @@ def show_downloads(study: Study, cohort: Cohort) -> None:
     with first:
         st.subheader("For the protocol")
         st.markdown(
-            "The recommendation, a sample-size justification and methods ready to paste, the "
+            "The answer, a sample-size justification and methods ready to paste, the "
             "figures, the panel, costs, checks and limits. It takes a few seconds."
         )
         download("Report (PDF)", lambda: report()["report.pdf"], "report.pdf", type="primary")
         download("Report (Word)", lambda: report()["report.docx"], "report.docx")
+        download("Answer (JSON)", answer, "answer.json")
     with second:
         st.subheader("To come back to")
         st.markdown("Data, settings and results in one file. It holds your patients' data.")
         download("Saved study", saved_study, "study.panelplan")
     with third:
         st.subheader("For new samples")
-        if not study.outlook.has_signal:
+        if not study.has_signal:
             st.markdown("Without evidence of a biological signal, there is no model to lock.")
         elif study.design is None:
             st.markdown("There is no panel, so there is no model to lock.")

@@ -6,14 +6,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from panelplan.report.assay import panel_section
 from python_calamine import CalamineWorkbook
 
 from panelplan import InputError, load_example, prepare, read_cohort
 from panelplan.dataset.example import EXAMPLE_CLASSES
 from panelplan.model import train_final
 from panelplan.readers import Upload
-from panelplan.report.assay import panel_section
 from panelplan.report.charts.panel import expression_map
+from panelplan.report.panel_files import panel_files
 from panelplan.settings import Design, GeneRules, Method
 from panelplan.study import plan_study
 from panelplan.study.candidates import find_candidates
@@ -107,7 +108,7 @@ def test_another_species_gets_no_human_full_names():
 
 
 def test_the_example_is_handed_over_by_name(study):
-    files = study.panel.files()
+    files = panel_files(study.panel)
     markers = pd.read_csv(io.BytesIO(files["panel.csv"]))
     assert markers.iloc[0, :4].tolist() == ["1636_g_at", "ABL1", ABL1, 1]
     assert markers.symbol.dropna().is_unique
@@ -138,7 +139,7 @@ def test_every_file_of_an_exploratory_panel_says_so(study):
     sheets = worksheets(files.pop("panel.xlsx"))
     assert all(sheet.status.str.startswith("exploratory").all() for sheet in sheets.values())
     assert all(b"exploratory: no evidence" in content for content in files.values())
-    assert b"exploratory" not in b"".join(study.panel.files().values())
+    assert b"exploratory" not in b"".join(panel_files(study.panel).values())
 
 
 def test_an_assay_named_by_symbols_finalises_the_example(study):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from panelplan import advice
+from panelplan.advice import advise, describe_references
 from panelplan.report.charts.panel import expression_map
 from panelplan.report.document import Block, Heading, Paragraph, Table, figure, table
 from panelplan.study import Study
@@ -12,12 +12,12 @@ from panelplan.study.panel import Panel, gene_labels, naming_notes
 
 # Each column's heading and format, in the order shown.
 _COLUMNS = {
-    "rank": ("Rank", "{}"),
+    "rank": ("Rank", "{:.0f}"),
     "direction": ("In cases", "{}"),
     "effect_size": ("Effect size", "{:z.2f}"),
     "log_fold_change": ("Log fold change", "{:z.2f}"),
     "standard_deviation": ("Standard deviation", "{:z.2f}"),
-    "expression_percentile": ("Expression percentile", "{}"),
+    "expression_percentile": ("Expression percentile", "{:.0f}"),
     "selection_frequency": ("Selection frequency", "{:.0%}"),
 }
 
@@ -27,11 +27,8 @@ def panel_section(study: Study) -> list[Block]:
     if panel is None:
         return []
     blocks: list[Block] = [Heading("Exploratory panel" if panel.exploratory else "The panel")]
-    if panel.design != study.outlook.cheapest:
-        blocks.append(Paragraph(advice.describe_choice(study), "caution"))
-    if panel.design.patients > min(dataset.patients_per_class()):
-        provisional = "This list is provisional. Choose it again on the whole of Phase 1."
-        blocks.append(Paragraph(provisional, "caution"))
+    if caution := advise(study).panel_caution:
+        blocks.append(Paragraph(caution, "caution"))
     heat_map = expression_map(dataset, panel)
     return [
         *blocks,
@@ -76,11 +73,9 @@ def _markers(panel: Panel) -> Table:
     markers = panel.markers.drop(columns="standard_deviation")
     caption = (
         "Effect size is the difference of the class means over the standard deviation within "
-        "them. Selection frequency is the share of Phase-1 draws of "
+        "them. Selection frequency is the share of discovery draws of "
         f"{panel.frequency_patients} per group that chose the gene."
     )
-    if "forced" in markers:
-        markers["rank"] = markers["rank"].astype(str).mask(markers.forced, "forced")
     return _gene_table("Marker genes", markers, caption)
 
 
@@ -88,10 +83,10 @@ def _references(study: Study, panel: Panel) -> list[Block]:
     if panel.references.empty:
         return [Paragraph("The panel has no reference genes, so the lab must bring its own.")]
     blocks: list[Block] = [
-        Paragraph(advice.describe_references(study)),
+        Paragraph(describe_references(study)),
         _gene_table("Reference genes", panel.references),
     ]
-    if simulated := advice.describe_assay(study):
+    if simulated := advise(study).assay_text:
         how = (
             "The assay was simulated with a support vector machine, in a cross-validation of its "
             "own that chose markers and reference genes inside each fold."
@@ -101,9 +96,10 @@ def _references(study: Study, panel: Panel) -> list[Block]:
 
 
 def _gene_table(title: str, genes: pd.DataFrame, caption: str = "") -> Table:
+    blank = {"rank": "forced"}
     cells = pd.DataFrame(
         {
-            heading: genes[name].map(template.format)
+            heading: genes[name].map(template.format).mask(genes[name].isna(), blank.get(name, ""))
             for name, (heading, template) in _COLUMNS.items()
             if name in genes
         }

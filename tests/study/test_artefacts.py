@@ -12,6 +12,7 @@ from panelplan.model import lock_study
 from panelplan.preprocessing import Recipe
 from panelplan.report import outputs
 from panelplan.report.contents import compose
+from panelplan.report.panel_files import panel_files
 from panelplan.settings import Design, GeneRules, Goal, Method
 from panelplan.storage import open_study, save_study
 from panelplan.study import plan_study
@@ -55,7 +56,7 @@ def test_a_technical_difference_gives_no_design_and_is_named(cause):
     studies = [plan_study(prepare(TECHNIQUES[cause](noise(seed))), QUICK) for seed in range(5)]
     refused = [advise(study) for study in studies if study.design is None]
     assert len(refused) >= 4
-    named = [a for a in refused if a.verdict == "technical" and cause in a.next_step]
+    named = [a for a in refused if a.cause == "technical" and cause in a.next_step]
     assert len(named) >= 4
     assert "Measure both classes together" in named[0].next_step
 
@@ -72,7 +73,7 @@ def test_true_markers_are_found_beside_a_technical_difference(cause):
 def test_a_shift_is_caught_when_normalising_is_turned_off_and_in_a_small_panel():
     for genes, recipe in ((1200, Recipe("none")), (40, Recipe())):
         cohort = cohort_of(noise()[:, :genes] + 0.5 * CASE)
-        assert advise(plan_study(prepare(cohort, recipe=recipe), QUICK)).verdict == "technical"
+        assert advise(plan_study(prepare(cohort, recipe=recipe), QUICK)).cause == "technical"
 
 
 @pytest.fixture(scope="module")
@@ -90,7 +91,7 @@ def test_the_planner_may_call_it_biology_and_the_report_says_so(shifted):
 
 def test_a_signal_that_reference_genes_remove_decides_the_answer(shifted):
     study = plan_study(prepare(shifted, recipe=Recipe(biological=True)), QUICK, Goal(0.8, True))
-    assert study.outlook.designs.accuracy.max() > 0.95
+    assert study.designs.rows.accuracy.max() > 0.95
     assert not advise(study).recommends
     assert "targeted assay" in advise(study).headline
     assert advise(open_study(save_study(study, shifted)).study) == advise(study)
@@ -102,7 +103,7 @@ def test_without_signal_there_is_no_model_and_every_list_is_marked(shift):
     study = plan_study(prepare(cohort), QUICK, design=Design(5, 5))
     files = outputs.result_files(study, cohort)
     assert "model.json" not in files
-    for name in ("panel.csv", "panel.txt", "panel.gmt", "reference_genes.csv", "summary.txt"):
+    for name in ("summary.txt", "answer.json", *set(panel_files(study.panel)) - {"panel.xlsx"}):
         assert b"exploratory" in files[name]
     with pytest.raises(InputError, match="no model"):
         lock_study(study)
@@ -121,7 +122,9 @@ def batched(size, seed, effect=0):
 def test_balanced_batches_of_noise_score_chance(size, adjusted):
     recipe = Recipe(batch="run" if adjusted else None)
     studies = [plan_study(prepare(batched(size, s), recipe=recipe), QUICK) for s in range(12)]
-    assert np.mean([s.measured.tradeoff.reference for s in studies]) == pytest.approx(0.5, abs=0.06)
+    assert np.mean([s.evaluation.tradeoff.reference for s in studies]) == pytest.approx(
+        0.5, abs=0.06
+    )
     assert sum(advise(study).recommends for study in studies) <= 2
     assert advise(plan_study(prepare(batched(size, 0, 2), recipe=recipe), QUICK)).recommends
 
@@ -130,7 +133,7 @@ def test_classes_that_were_run_apart_get_no_design():
     shifts = np.random.default_rng(99).normal(0, 0.4, 1200)
     cohort = cohort_of(noise() + CASE * shifts, plate=CASE[:, 0])
     advice = advise(plan_study(prepare(cohort), QUICK))
-    assert advice.verdict == "technical" and "'plate'" in advice.next_step
+    assert advice.cause == "technical" and "'plate'" in advice.next_step
     assert advise(plan_study(prepare(cohort, recipe=Recipe(biological=True)), QUICK)).recommends
 
 
@@ -180,7 +183,7 @@ def pilot():
 def test_the_forecast_is_of_the_genes_that_are_forced_in(pilot):
     def forecast(forced):
         method = replace(QUICK, genes=GeneRules(forced=tuple(forced)))
-        return plan_study(pilot, method, Goal(study_size=80)).outlook.of(Design(30, 5))
+        return plan_study(pilot, method, Goal(study_size=80)).designs.of(Design(30, 5))
 
     useless, true = forecast(f"g010{i}" for i in range(5)), forecast(MARKERS)
     assert useless.accuracy < 0.6 and useless.low < 0.5 and not useless.reaches_target
@@ -192,7 +195,7 @@ def test_a_replaced_goal_is_answered_as_if_planned_with_it(pilot):
     first = plan_study(pilot, QUICK)
     for goal in (Goal(0.98, study_size=300), Goal(study_size=40, reference_genes=2), Goal()):
         first, fresh = replace(first, goal=goal), plan_study(pilot, QUICK, goal)
-        pd.testing.assert_frame_equal(first.outlook.designs, fresh.outlook.designs)
+        pd.testing.assert_frame_equal(first.designs.rows, fresh.designs.rows)
         assert advise(first) == advise(fresh)
     with pytest.raises(InputError, match="another method"):
         replace(first, method=replace(QUICK, statistic="wilcoxon"))
@@ -210,6 +213,8 @@ def test_declared_housekeeping_genes_normalise_and_are_the_reference_genes():
         study = plan_study(prepare(given, recipe=recipe), replace(QUICK, panel_sizes=(5,)))
         assert sorted(study.panel.references.gene) == list(declared)
         assert study.panel.markers.log_fold_change.between(1.5, 2.6).all()
-        assert open_study(save_study(study, given)).study.panel.files() == study.panel.files()
+        assert panel_files(open_study(save_study(study, given)).study.panel) == panel_files(
+            study.panel
+        )
     with pytest.raises(InputError, match="normalise by 'GAPD'"):
         prepare(cohort, recipe=Recipe(references=("GAPD",)))

@@ -6,18 +6,19 @@ import pandas as pd
 import streamlit as st
 
 from empd_core import Tradeoff
-from panelplan import advice
+from panelplan.advice import advise, other_sizes
 from panelplan.dataset.example import FULL_SIZE, full_cohort_behind
 from panelplan.exports import csv_bytes
 from panelplan.report.charts import design as charts
-from panelplan.report.charts.tradeoff import GENES
+from panelplan.report.charts.tradeoff import GENES, frontier
 from panelplan.report.tables import scenario
-from panelplan.study import Study, evaluation
+from panelplan.settings import Validation
+from panelplan.study import Study, evaluation, evaluation_key
 from panelplan.ui import goal_inputs
+from panelplan.ui.answer import choose_design
 from panelplan.ui.background import background
-from panelplan.ui.planning import choose_design, measured_key, show_choice
 from panelplan.ui.state import workspace
-from panelplan.ui.tradeoff_results import design_map, pick_size
+from panelplan.ui.tradeoff import pick_size
 from panelplan.ui.widgets import download, plain, show_chart, show_table
 
 
@@ -25,14 +26,13 @@ def forecast_tab(study: Study) -> None:
     if study.forecast is None:
         st.info("Enter a study larger than your upload, above, to see its forecast.")
         return
-    if not study.outlook.has_signal:
+    if not study.has_signal:
         st.info("Without signal there is nothing to forecast from: the study may end at chance.")
         return
-    sizes = study.forecast.panel_sizes.tolist()
+    sizes = study.designs.panel_sizes
     genes = pick_size(GENES, sizes, study.design.genes if study.design else 10)
     show_chart(charts.forecast_curve(study, genes, _truth(study)))
-    show_chart(charts.forecast_frontier(study))
-    design_map(study, study.outlook)
+    show_chart(frontier(study.designs, {"Measured in the pilot alone": study.pilot_designs}))
 
 
 def _truth(study: Study) -> Tradeoff | None:
@@ -42,8 +42,8 @@ def _truth(study: Study) -> Tradeoff | None:
     if full is None or study.goal.study_size != FULL_SIZE:
         return None
     measured = background(
-        measured_key(full, study.method),
-        partial(evaluation.measure, full, study.method),
+        evaluation_key(full, study.method),
+        partial(evaluation.evaluate, full, study.method),
         button="Compare with the full cohort",
         doing="Measuring the full cohort",
         start=True,
@@ -52,15 +52,14 @@ def _truth(study: Study) -> Tradeoff | None:
 
 
 def cost_tab(study: Study) -> None:
-    outlook = study.outlook
-    if not outlook.has_signal:
+    if not study.has_signal:
         st.info("Without signal, no design is worth its cost.")
         return
-    if study.goal.budget is not None:
-        st.info(plain(advice.describe_budget(outlook, study.goal.budget)))
-    chart = charts.cost_front(outlook, study.design)
-    show_chart(chart, lambda x, y: choose_design(charts.design_near(outlook, x, y)))
-    show_choice(study)
+    answer = advise(study)
+    if answer.budget_text:
+        st.info(plain(answer.budget_text))
+    chart = charts.cost_front(study.designs, answer.design)
+    show_chart(chart, lambda x, y: choose_design(charts.design_near(study.designs, x, y)))
 
 
 def scenarios_tab(study: Study) -> None:
@@ -79,32 +78,9 @@ def scenarios_tab(study: Study) -> None:
 
 def formulas(study: Study | None) -> None:
     """These need no pilot. With one, they start from its figures."""
-    rates = study and advice.expected_rates(study)
+    sizes = (study and advise(study).other_sizes) or other_sizes(workspace().goal, Validation())
     st.markdown("**The validation study**")
-    *columns, last = st.columns(3)
-    sensitivity, specificity = (
-        column.number_input(f"Expected {name} (%)", 0, 100, round(100 * rate)) / 100
-        for column, name, rate in zip(
-            columns, ("sensitivity", "specificity"), rates or (0.9, 0.85), strict=True
-        )
-    )
-    with last:
-        goal_inputs.margin_input()
-    st.markdown(plain(advice.describe_validation(sensitivity, specificity, workspace().goal)))
-
+    goal_inputs.margin_input()
+    st.markdown(plain(sizes.validation_text))
     st.markdown("**A cross-check that needs no pilot**")
-    first, second, third = st.columns(3)
-    fold_change = first.number_input(
-        "Standardised fold change",
-        0.05,
-        10.0,
-        max(0.05, round((study and advice.cross_check_fold_change(study)) or 1.5, 2)),
-        step=0.1,
-        help="The best gene's difference between the groups, in standard deviations. A pilot "
-        "overstates it, so the value offered is four fifths of the pilot's.",
-    )
-    genes = second.number_input(
-        "Genes measured", 1, value=len(study.dataset.genes) if study else 22000
-    )
-    tolerance = third.number_input("Accuracy given up (points)", 1, 30, 10) / 100
-    st.markdown(plain(advice.describe_dobbin_simon(fold_change, genes, tolerance)))
+    st.markdown(plain(sizes.cross_check_text))

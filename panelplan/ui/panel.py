@@ -4,27 +4,30 @@ from functools import partial
 
 import streamlit as st
 
-from panelplan.advice import describe_assay, describe_references
+from panelplan.advice import advise, describe_references
+from panelplan.report.charts.panel import expression_map
 from panelplan.report.charts.tradeoff import GENES, PATIENTS
+from panelplan.report.panel_files import panel_files
 from panelplan.settings import Design
 from panelplan.study import Study
 from panelplan.study.panel import Panel, naming_notes
 from panelplan.ui import goal_inputs
-from panelplan.ui.planning import choose_design
-from panelplan.ui.widgets import download, plain, show_table
+from panelplan.ui.answer import choose_design
+from panelplan.ui.widgets import download, plain, show_chart, show_table, show_tabs
 
 _DOWNLOADS = {
     "Excel": "panel.xlsx",
-    "CSV": "panel.csv",
-    "Plain list": "panel.txt",
+    "CSV": "order.csv",
+    "Plain list": "order.txt",
     "GMT": "panel.gmt",
+    "Markers alone (CSV)": "panel.csv",
 }
 _number = partial(st.column_config.NumberColumn, format="%.2f")
 _COLUMNS = {
     "gene": "ID",
     "symbol": "Symbol",
     "full_name": "Full name",
-    "rank": "Rank",
+    "rank": _number("Rank", format="%d"),
     "forced": "Forced in",
     "direction": "In cases",
     "effect_size": _number("Effect size", help="Difference of means over the standard deviation"),
@@ -42,57 +45,70 @@ _COLUMNS = {
 }
 
 
-def design_picker(study: Study) -> None:
-    grid, design = study.outlook.source, study.design
-    sizes = {PATIENTS: grid.phase1_sizes.tolist(), GENES: grid.panel_sizes.tolist()}
+def show_panel(study: Study) -> None:
+    if study.design is None:
+        st.markdown("You can still pick a design, to explore how the genes rank.")
+    _design_picker(study)
+    if (panel := study.panel) is None:
+        return
+    answer, files = advise(study), panel_files(panel)
+    if answer.panel_caution:
+        (st.info if answer.recommends else st.warning)(plain(answer.panel_caution))
+    with st.container(horizontal=True):
+        for label, name in _DOWNLOADS.items():
+            download(label, files[name], name)
+    views = {
+        "Markers": _markers_tab,
+        "Heat map": lambda study, panel: show_chart(expression_map(study.dataset, panel)),
+        "Reference genes": _references_tab,
+        "Stand-ins": _stand_ins_tab,
+    }
+    show_tabs("panel-tab", views, study, panel)
+
+
+def _design_picker(study: Study) -> None:
+    grid, design = study.designs, study.design
+    sizes = {PATIENTS: grid.phase1_sizes, GENES: grid.panel_sizes}
 
     def store() -> None:
         patients, genes = (st.session_state[label] or sizes[label][-1] for label in sizes)
         choose_design(Design(patients, genes))
 
-    *columns, last = st.columns(3, vertical_alignment="bottom")
+    columns = st.columns(2)
     values = (design.patients, design.genes) if design else (None, None)
     for column, label, value in zip(columns, sizes, values, strict=True):
         st.session_state[label] = value
         column.selectbox(label, sizes[label], key=label, on_change=store)
-    if study.chosen not in (None, study.outlook.cheapest):
-        undo = "Back to the recommended design" if study.outlook.cheapest else "Drop my pick"
-        last.button(undo, on_click=choose_design, args=(None,))
 
 
-def downloads(files: dict[str, bytes]) -> None:
-    with st.container(horizontal=True):
-        for label, name in _DOWNLOADS.items():
-            download(label, files[name], name)
-
-
-def markers_tab(study: Study, panel: Panel) -> None:
+def _markers_tab(study: Study, panel: Panel) -> None:
     percent = (100 * panel.markers.selection_frequency).round()
     table = panel.markers.assign(selection_frequency=percent)
-    show_table(table, column_config=_COLUMNS, column_order=[c for c in _COLUMNS if c in table])
+    order = [name for name in _COLUMNS if name in table]
+    show_table(table, column_config=_COLUMNS, column_order=order, placeholder="")
     samples = len(study.dataset.samples)
     st.caption(
         plain(
             f"Ranked on all {samples} uploaded samples, which flatters the effect sizes. Selection "
-            f"frequency is the share of Phase-1 draws of {panel.frequency_patients} per group "
-            "that chose the gene. " + " ".join(study.measured.candidates.notes)
+            f"frequency is the share of discovery draws of {panel.frequency_patients} per group "
+            "that chose the gene. " + " ".join(study.evaluation.candidates.notes)
         )
     )
     if notes := naming_notes(study.dataset, panel):
         st.info(plain(" ".join(notes)))
 
 
-def references_tab(study: Study, panel: Panel) -> None:
+def _references_tab(study: Study, panel: Panel) -> None:
     st.markdown(describe_references(study))
     goal_inputs.reference_genes_input()
     if panel.references.empty:
         st.warning("The panel has no reference genes, so the lab must bring its own.")
         return
     show_table(panel.references, column_config=_COLUMNS)
-    if simulated := describe_assay(study):
+    if simulated := advise(study).assay_text:
         st.info(plain(simulated))
 
 
-def stand_ins_tab(_: Study, panel: Panel) -> None:
+def _stand_ins_tab(_: Study, panel: Panel) -> None:
     st.markdown("If a gene's assay fails, use its first stand-in that is not already taken.")
     show_table(panel.stand_ins.drop(columns="full_name", errors="ignore"), column_config=_COLUMNS)

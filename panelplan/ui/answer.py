@@ -1,0 +1,28 @@
+"""The answer, which leads every page of results in the same words."""
+
+import streamlit as st
+
+from panelplan.advice import advise
+from panelplan.settings import Design
+from panelplan.study import Study
+from panelplan.ui.state import workspace
+from panelplan.ui.widgets import plain
+
+
+def show_answer(study: Study) -> None:
+    answer = advise(study)
+    for caution in answer.cautions:
+        if caution not in study.dataset.cautions:  # those stand at the top of every page
+            st.warning(plain(caution))
+    box = st.success if answer.recommends else st.warning
+    box(f"**{plain(answer.headline)}**\n\n{plain(answer.next_step)}")
+    if texts := [text for text in (answer.cost_text, answer.upgrade_text) if text]:
+        st.markdown(plain(" ".join(texts)))
+    st.caption(plain(answer.scope))
+    if study.chosen:
+        label = "Back to the recommended design" if study.designs.recommended else "Drop my pick"
+        st.button(label, on_click=choose_design, args=(None,))
+
+
+def choose_design(design: Design | None) -> None:
+    workspace().design = design
