@@ -5,36 +5,35 @@ from functools import partial
 import streamlit as st
 
 from panelplan.classification import fit_classification
+from panelplan.loading import classifier_settings
 from panelplan.ui.background import background
-from panelplan.ui.classifier_new import new_samples_tab
-from panelplan.ui.classifier_results import answer, model_tab, samples_tab, trust_tab
-from panelplan.ui.classifier_settings import choose_classes, choose_genes, more_settings
-from panelplan.ui.widgets import require_dataset, show_tabs
+from panelplan.ui.classifier.results import show_results
+from panelplan.ui.classifier.settings import choose_classes, choose_genes, more_settings
+from panelplan.ui.study import require_dataset
+from panelplan.ui.workspace import workspace
 
 st.title("Classifier")
 st.markdown("The empirical Bayes classifier gives each sample a probability for each class.")
 two_classes = require_dataset(answers=False)
+plan = workspace().plan
 left, right = st.columns(2)
 with left:
     dataset = choose_classes(two_classes)
 with right:
-    panel = choose_genes(dataset)
+    panel_genes = choose_genes()
+settings = classifier_settings(plan, dataset, panel_genes)
 results = st.container()
-settings, confidence = more_settings(dataset, panel)
+more_settings(dataset, settings, on_panel=panel_genes is not None)
 
 with results:
-    result = background(
-        ("classification", dataset.digest, settings),
+    if not plan.classifier.fitted:
+        fit = {"classifier.fitted": True}, "the fit of the classifier"
+        st.button("Fit the classifier", type="primary", on_click=workspace().edit, args=fit)
+    elif result := background(
+        ("classification", dataset.digest, settings, plan.method.genes),
         partial(fit_classification, dataset, settings),
         button="Fit the classifier",
         doing="Cross-validating",
-    )
-    if result is not None:
-        answer(result, confidence)
-        views = {
-            "Samples": samples_tab,
-            "Errors and reliability": trust_tab,
-            "Abundance groups": model_tab,
-            "New samples": new_samples_tab,
-        }
-        show_tabs("classifier-tab", views, result, confidence)
+        start=True,
+    ):
+        show_results(result, plan.classifier.confidence)

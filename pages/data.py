@@ -2,45 +2,35 @@
 
 import streamlit as st
 
-from panelplan.cohort import Cohort
-from panelplan.errors import InputError
-from panelplan.ui.data_files import load_step, reading_step
-from panelplan.ui.data_groups import groups_step
-from panelplan.ui.data_quality import data_still_in_use, quality_step, settings, verdict
-from panelplan.ui.data_state import Ready, data_page
+from panelplan.ui.data.groups import groups_step
+from panelplan.ui.data.quality import quality_step, settings
+from panelplan.ui.data.reading import load_step, reading_step
 from panelplan.ui.widgets import plain
+from panelplan.ui.workspace import workspace
 
 st.title("Data")
 st.markdown(
     "PanelPlan takes expression profiles of two groups of patients, and works out how many "
     "patients to profile genome-wide and how many genes a small panel needs."
 )
-page = data_page()
-load_step(page)
-if page.draft is None:
+load_step()
+with st.container(), st.spinner("Reading and checking the data…"):
+    loaded = workspace().loaded
+    cohort, dataset, error = loaded.cohort, loaded.dataset, loaded.error
+if cohort or error:
+    reading_step(loaded.reading)
+if cohort is None:
+    st.stop()
+if question := cohort.lone_sample_question:
+    st.warning(plain(question))
     st.stop()
 
-setup = page.draft
-with st.container(), st.spinner("Reading and checking the data…"):
-    is_read = isinstance(setup.reading.outcome, Cohort)
-    question = setup.cohort.lone_sample_question if is_read else None
-    outcome = setup.outcome if is_read and not question else None
-if isinstance(outcome, Ready):
-    page.put_in_use(outcome)
-
-reading_step(page, setup.reading)
-if question:
-    st.warning(plain(question))
-elif is_read:
-    groups_step(page, setup)
+groups_step(loaded, cohort)
 # One container whatever it holds, so that the settings below it stay open.
 with st.container():
-    if isinstance(outcome, Ready):
-        verdict(outcome)
-        quality_step(page, setup, outcome)
-    else:
-        if isinstance(outcome, InputError):
-            st.error(plain(outcome))
-        data_still_in_use(page)
-if outcome is not None:
-    settings(page, setup)
+    if dataset:
+        quality_step(loaded, cohort, dataset)
+    elif error:
+        st.error(plain(error))
+if dataset or error:
+    settings(loaded, cohort)

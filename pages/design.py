@@ -2,33 +2,33 @@
 
 import streamlit as st
 
-from panelplan.ui import design, goal_inputs
+from panelplan.ui import design, inputs
 from panelplan.ui.answer import show_answer
-from panelplan.ui.planning import current_study
-from panelplan.ui.state import workspace
-from panelplan.ui.widgets import require_dataset, show_tabs
+from panelplan.ui.study import current_study, require_dataset, why_no_dataset
+from panelplan.ui.widgets import plain, show_tabs
+from panelplan.ui.workspace import workspace
 
 st.title("Study design")
 if workspace().dataset is None:
-    st.info("Load a pilot for a forecast and costs. Until then, two formulas give a first idea.")
+    st.info(f"{plain(why_no_dataset())} Until then, two formulas give a first idea.")
     st.page_link("pages/data.py", label="Go to Data", icon=":material/arrow_back:")
     design.formulas(None)
     with st.expander("Prices and prevalence"):
-        goal_inputs.price_inputs()
+        inputs.price_inputs()
     st.stop()
 
 dataset = require_dataset()
 answer = st.container()
 size, target = st.columns([1, 2.4], vertical_alignment="bottom")
 with size:
-    goal_inputs.study_size_input(dataset)
+    inputs.study_size_input(dataset)
 with target:
-    goal_inputs.target_inputs()
+    inputs.target_inputs()
 with st.expander("Prices, prevalence and budget"):
-    goal_inputs.price_inputs()
+    inputs.price_inputs()
 
 with answer:
-    study = current_study(dataset)
+    study = current_study()
     if study is None:
         st.stop()
     show_answer(study)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from panelplan.ui.model_tabs import apply_tab, final_tab
+from panelplan.ui.model import apply_tab, final_tab
 from panelplan.ui.widgets import show_tabs
 
 st.title("Locked model")

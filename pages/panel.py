@@ -3,15 +3,14 @@
 import streamlit as st
 
 from panelplan.ui.answer import show_answer
-from panelplan.ui.method_inputs import gene_rules_form
+from panelplan.ui.inputs import gene_rules_form
 from panelplan.ui.panel import show_panel
-from panelplan.ui.planning import later_study
-from panelplan.ui.widgets import require_dataset
+from panelplan.ui.study import later_study, require_dataset
 
 st.title("Panel")
 dataset = require_dataset()
 with st.container():
-    study = later_study(dataset)
+    study = later_study()
     if study is not None:
         show_answer(study)
         show_panel(study)

@@ -3,13 +3,13 @@
 import streamlit as st
 
 from panelplan.ui.answer import show_answer
-from panelplan.ui.planning import later_study
 from panelplan.ui.report import show_downloads
-from panelplan.ui.state import workspace
-from panelplan.ui.widgets import require_dataset
+from panelplan.ui.study import later_study, require_dataset
+from panelplan.ui.workspace import workspace
 
 st.title("Report")
-study, cohort = later_study(require_dataset()), workspace().cohort
+require_dataset()
+study, cohort = later_study(), workspace().cohort
 if study is not None and cohort is not None:
     show_answer(study)
     show_downloads(study, cohort)

@@ -2,23 +2,22 @@
 
 import streamlit as st
 
-from panelplan.ui import goal_inputs
+from panelplan.ui import inputs
 from panelplan.ui.answer import show_answer
-from panelplan.ui.method_inputs import method_form
-from panelplan.ui.planning import current_study, has_run
+from panelplan.ui.inputs import method_form
+from panelplan.ui.study import current_study, has_run, require_dataset
 from panelplan.ui.tradeoff import show_designs
-from panelplan.ui.widgets import require_dataset
 
 st.title("Trade-off")
-dataset = require_dataset()
+require_dataset()
 with st.container():
-    if not has_run(dataset):
+    if not has_run():
         st.markdown(
             "PanelPlan plays the study out many times: it picks genes on a few of your patients "
             "(discovery, or Phase 1), trains a classifier on the rest with those genes alone (the "
             "panel stage, or Phase 2), and tests it on patients that it has not seen."
         )
-    study = current_study(dataset)
+    study = current_study()
     if study is not None:
         show_answer(study)
         with st.container(horizontal=True):
@@ -27,6 +26,6 @@ with st.container():
         show_designs(study)
 
 with st.expander("Settings"):
-    goal_inputs.target_inputs()
+    inputs.target_inputs()
     st.divider()
     method_form()

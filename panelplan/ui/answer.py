@@ -5,8 +5,8 @@ import streamlit as st
 from panelplan.advice import advise
 from panelplan.settings import Design
 from panelplan.study import Study
-from panelplan.ui.state import workspace
 from panelplan.ui.widgets import plain
+from panelplan.ui.workspace import workspace
 
 
 def show_answer(study: Study) -> None:
@@ -25,4 +25,4 @@ def show_answer(study: Study) -> None:
 
 
 def choose_design(design: Design | None) -> None:
-    workspace().design = design
+    workspace().edit({"design": design})

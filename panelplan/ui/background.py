@@ -1,14 +1,14 @@
 """Long work on a page: its button, its progress, and its result or its failure."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from concurrent.futures import wait
 from typing import TypeVar
 
 import streamlit as st
 
 from panelplan.ui.jobs import Job, Progress
-from panelplan.ui.state import workspace
 from panelplan.ui.widgets import plain
+from panelplan.ui.workspace import Key, workspace
 from panelplan.wording import counted
 
 T = TypeVar("T")
@@ -16,17 +16,16 @@ _POLL_SECONDS = 0.4
 
 
 def background(
-    key: Hashable, work: Callable[[Progress], T], *, button: str, doing: str, start: bool = False
+    key: Key, work: Callable[[Progress], T], *, button: str, doing: str, start: bool = False
 ) -> T | None:
     """The result of `work` once there is one; until then its button, or progress and Cancel.
 
-    The key holds the full digest of the input, and the settings. `start` skips the button,
-    unless the job was cancelled or has failed.
+    `start` skips the button, unless the job was cancelled or has failed.
     """
     space = workspace()
     job = space.jobs.get(key)
-    if job is None and key in space.results:
-        return space.recall(key)
+    if job is None and key in space.cache:
+        return space.cache[key]
 
     slot = st.empty()
     if job is None or job.cancelled or job.failure is not None:
@@ -44,7 +43,7 @@ def background(
         return None
     if not job.succeeded:
         st.rerun()
-    space.retire(key)
+    space.retire_jobs(doing)
     return job.future.result()
 
 
@@ -58,7 +57,7 @@ def _offer(ended: Job | None, button: str) -> bool:
 
 
 @st.fragment(run_every=_POLL_SECONDS)
-def _watch(key: Hashable) -> None:
+def _watch(key: Key) -> None:
     job = workspace().jobs.get(key)
     if job is None or job.cancelled or job.future.done():
         st.rerun()

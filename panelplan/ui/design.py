@@ -1,5 +1,6 @@
 """The Study design page's forecast, costs, scenarios and formulas."""
 
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -13,13 +14,13 @@ from panelplan.report.charts import design as charts
 from panelplan.report.charts.tradeoff import GENES, frontier
 from panelplan.report.tables import scenario
 from panelplan.settings import Validation
-from panelplan.study import Study, evaluation, evaluation_key
-from panelplan.ui import goal_inputs
+from panelplan.study import Study
+from panelplan.ui import inputs
 from panelplan.ui.answer import choose_design
-from panelplan.ui.background import background
-from panelplan.ui.state import workspace
+from panelplan.ui.study import side_evaluation
 from panelplan.ui.tradeoff import pick_size
 from panelplan.ui.widgets import download, plain, show_chart, show_table
+from panelplan.ui.workspace import workspace
 
 
 def forecast_tab(study: Study) -> None:
@@ -41,13 +42,7 @@ def _truth(study: Study) -> Tradeoff | None:
     full = workspace().remember(key, partial(full_cohort_behind, study.dataset))
     if full is None or study.goal.study_size != FULL_SIZE:
         return None
-    measured = background(
-        evaluation_key(full, study.method),
-        partial(evaluation.evaluate, full, study.method),
-        button="Compare with the full cohort",
-        doing="Measuring the full cohort",
-        start=True,
-    )
+    measured = side_evaluation(full, study.method, "Measuring the full cohort")
     return measured.tradeoff if measured else None
 
 
@@ -63,14 +58,15 @@ def cost_tab(study: Study) -> None:
 
 
 def scenarios_tab(study: Study) -> None:
-    kept = workspace().scenarios
+    space = workspace()
+    goals = space.plan.scenarios
     st.markdown("Keep this plan, change the study, a price or the target, and compare.")
     with st.container(horizontal=True):
-        if st.button("Keep this scenario"):
-            kept.append(scenario(study))
-        if kept and st.button("Clear the scenarios"):
-            kept.clear()
-    columns = {f"Scenario {number}": each for number, each in enumerate(kept, start=1)}
+        keep = {"scenarios": (*goals, study.goal)}
+        st.button("Keep this scenario", on_click=space.edit, args=(keep,))
+        if goals:
+            st.button("Clear the scenarios", on_click=space.edit, args=({"scenarios": ()},))
+    columns = {f"Scenario {n}": scenario(replace(study, goal=g)) for n, g in enumerate(goals, 1)}
     table = pd.DataFrame(columns | {"Now": scenario(study)}).fillna("").reset_index(names=" ")
     show_table(table, height="content")
     download("This table", csv_bytes(table), "scenarios.csv")
@@ -78,9 +74,11 @@ def scenarios_tab(study: Study) -> None:
 
 def formulas(study: Study | None) -> None:
     """These need no pilot. With one, they start from its figures."""
-    sizes = (study and advise(study).other_sizes) or other_sizes(workspace().goal, Validation())
+    sizes = (study and advise(study).other_sizes) or other_sizes(
+        workspace().plan.goal, Validation()
+    )
     st.markdown("**The validation study**")
-    goal_inputs.margin_input()
+    inputs.margin_input()
     st.markdown(plain(sizes.validation_text))
     st.markdown("**A cross-check that needs no pilot**")
     st.markdown(plain(sizes.cross_check_text))

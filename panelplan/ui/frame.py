@@ -28,12 +28,16 @@ def show(pages: list[st.Page]) -> None:
     )
     page = st.navigation(pages)
     _take_up_study()
+    history = st.sidebar.container()
     if _sidebar_asks_to_clear():
         _clear_study()
         # Drawing no page makes the browser forget what its widgets held.
         st.success("The study is cleared.")
         st.page_link("pages/data.py", label="Start a new study", icon=":material/upload_file:")
     else:
+        with history:
+            _history()
+        _notices()
         page.run()
 
 
@@ -55,7 +59,7 @@ def warm_up() -> None:
 def _warm_up() -> None:
     with _importing:
         gc.disable()  # imports make little garbage, and collecting it takes a quarter of their time
-        import_module("panelplan.ui.data_files")
+        import_module("panelplan.ui.data.reading")
         gc.enable()
     time.sleep(_FIRST_PAGE_SECONDS)
     import_module("panelplan.study.evaluation").warm_up()
@@ -63,7 +67,7 @@ def _warm_up() -> None:
 
 def _take_up_study() -> None:
     with _importing:
-        from panelplan.ui.state import WORKSPACE, workspace
+        from panelplan.ui.workspace import WORKSPACE, workspace
 
     if (tab := current_tab()) and (run := get_script_run_ctx()):
         tab.session_id = run.session_id
@@ -72,6 +76,37 @@ def _take_up_study() -> None:
         # script run again, since a change of page clears the address.
         script = f"history.replaceState(null, '', '?tab={tab.name}') // {time.monotonic()}"
         st.sidebar.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+
+
+def _history() -> None:
+    from panelplan.settings import Plan
+    from panelplan.ui.saving import save_button
+    from panelplan.ui.workspace import workspace
+
+    space = workspace()
+    for verb, steps, act in (
+        ("Undo", space.undoable, space.undo),
+        ("Redo", space.redoable, space.redo),
+    ):
+        if steps:
+            icon, label = f":material/{verb.lower()}:", f"{verb} {steps[-1].what}"
+            st.button(label, key=verb.lower(), on_click=act, icon=icon, width="stretch", wrap=True)
+    if space.plan != Plan():
+        meaning = "Files, choices and results so far, in one file. It holds your patients' data."
+        save_button("Save the study", key="save", help=meaning, width="stretch")
+
+
+def _notices() -> None:
+    from panelplan.ui.widgets import plain
+    from panelplan.ui.workspace import workspace
+
+    space = workspace()
+    with st.container():  # always there, so that the page below keeps its place
+        if space.notices:
+            st.warning("\n\n".join(map(plain, space.notices)), icon=":material/history:")
+            with st.container(horizontal=True):
+                st.button("Undo this change", on_click=space.undo, disabled=not space.undoable)
+                st.button("Dismiss", on_click=setattr, args=(space, "notices", ()), type="tertiary")
 
 
 def _sidebar_asks_to_clear() -> bool:
@@ -84,7 +119,7 @@ def _sidebar_asks_to_clear() -> bool:
     with slot.popover("Clear the study", icon=":material/delete:", type="tertiary"):
         st.markdown(
             "This forgets the data, choices and results of this tab, and of tabs that you have "
-            "closed. To keep the study, save it on the Report page first."
+            "closed. To keep the study, save it first."
         )
         asked = st.button("Clear it now")
     if asked:
@@ -93,7 +128,7 @@ def _sidebar_asks_to_clear() -> bool:
 
 
 def _clear_study() -> None:
-    from panelplan.ui.state import WORKSPACE, workspace
+    from panelplan.ui.workspace import WORKSPACE, workspace
 
     workspace().clear()
     for key in set(st.session_state) - {WORKSPACE}:

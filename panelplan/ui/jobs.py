@@ -70,7 +70,7 @@ class Job:
         try:
             return self._work(self._report)
         except InputError as error:
-            self.failure, self.was_refused = str(error), True
+            self.failure, self.was_refused = error.in_app, True
         except MemoryError:
             self.failure = "This ran out of memory. Try fewer genes, designs or repeats."
         except BaseException as error:

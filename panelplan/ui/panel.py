@@ -11,7 +11,7 @@ from panelplan.report.panel_files import panel_files
 from panelplan.settings import Design
 from panelplan.study import Study
 from panelplan.study.panel import Panel, naming_notes
-from panelplan.ui import goal_inputs
+from panelplan.ui import inputs
 from panelplan.ui.answer import choose_design
 from panelplan.ui.widgets import download, plain, show_chart, show_table, show_tabs
 
@@ -100,7 +100,7 @@ def _markers_tab(study: Study, panel: Panel) -> None:
 
 def _references_tab(study: Study, panel: Panel) -> None:
     st.markdown(describe_references(study))
-    goal_inputs.reference_genes_input()
+    inputs.reference_genes_input()
     if panel.references.empty:
         st.warning("The panel has no reference genes, so the lab must bring its own.")
         return

@@ -6,6 +6,7 @@ import streamlit as st
 
 from panelplan.cohort import Cohort
 from panelplan.study import Study
+from panelplan.ui.saving import save_button
 from panelplan.ui.widgets import download
 
 
@@ -20,11 +21,6 @@ def show_downloads(study: Study, cohort: Cohort) -> None:
         from panelplan.report.outputs import answer_json
 
         return answer_json(study)
-
-    def saved_study() -> bytes:
-        from panelplan.storage import save_study
-
-        return save_study(study, cohort)
 
     def locked_model() -> bytes:
         from panelplan.model import lock_study
@@ -44,7 +40,7 @@ def show_downloads(study: Study, cohort: Cohort) -> None:
     with second:
         st.subheader("To come back to")
         st.markdown("Data, settings and results in one file. It holds your patients' data.")
-        download("Saved study", saved_study, "study.panelplan")
+        save_button()
     with third:
         st.subheader("For new samples")
         if not study.has_signal:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from panelplan.ui.state import Workspace
+    from panelplan.ui.workspace import Workspace
 
 
 @dataclass(eq=False)

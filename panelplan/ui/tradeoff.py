@@ -12,8 +12,8 @@ from panelplan.settings import STATISTIC_NAMES, Design
 from panelplan.study import Study
 from panelplan.study.designs import DesignTable, Performance
 from panelplan.ui.answer import choose_design
-from panelplan.ui.planning import measure
-from panelplan.ui.state import kept
+from panelplan.ui.fields import view
+from panelplan.ui.study import side_evaluation
 from panelplan.ui.widgets import download, show_chart, show_table, show_tabs
 
 
@@ -21,7 +21,7 @@ def show_designs(study: Study) -> None:
     """Those of the answer's study, unless the planner switches to what was measured."""
     designs, starred = study.designs, advise(study).design
     label = "Show what was measured on the upload, in place of the forecast"
-    if not study.has_signal or (study.forecast and st.toggle(label, **kept("show-measured"))):
+    if not study.has_signal or (study.forecast and view(st.toggle, label, "show-measured", False)):
         designs, starred = study.pilot_designs, None
     views = {"All designs": _map_tab, "Curves and frontier": _curves_tab, "Tables": _tables_tab}
     show_tabs("tradeoff-tab", views, study, designs, starred)
@@ -81,8 +81,8 @@ def _other_ranking(study: Study, designs: DesignTable) -> dict[str, DesignTable]
     name = STATISTIC_NAMES[method.statistic]
     if (
         designs is study.pilot_designs
-        and st.toggle(f"Show the {name} ranking beside it", **kept("compare-rankings"))
-        and (other := measure(study.dataset, method, "Ranking the other way"))
+        and view(st.toggle, f"Show the {name} ranking beside it", "compare-rankings", False)
+        and (other := side_evaluation(study.dataset, method, "Ranking the other way"))
     ):
         figures = Performance.measured(other.tradeoff, designs.target)
         return {name: replace(designs, performance=figures)}

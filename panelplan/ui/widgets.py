@@ -3,26 +3,24 @@
 import hashlib
 import re
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, NoReturn
+from typing import Any, Literal, NoReturn
 
 import pandas as pd
 import streamlit as st
 
+from panelplan.errors import InputError
 from panelplan.exports import csv_bytes
 from panelplan.report.charts.screen import to_plotly
 from panelplan.report.charts.spec import Chart
-from panelplan.ui.state import workspace
-
-if TYPE_CHECKING:
-    from panelplan.dataset import Dataset
 
 _PLOT_CONFIG = {"showSendToCloud": False, "displaylogo": False}
 
 
 def plain(text: object) -> str:
     """Text for a Markdown slot (alerts, labels, captions) that shows exactly as written."""
+    text = text.in_app if isinstance(text, InputError) else text
     escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", str(text))
     # Links, emoji and arrows are made after unescaping; a directive's edge keeps them apart.
     return re.sub(r"(\\[:@<>-])(?=\S)|(?<=www)(\\\.)", r"\g<0>:red[]", escaped)
@@ -35,18 +33,8 @@ def needs(message: str, page: str, label: str) -> NoReturn:
     st.stop()
 
 
-def require_dataset(*, answers: bool = True) -> "Dataset":
-    """The session's data, after drawing the cautions that belong beside every result.
-
-    A page that `answers` gives a technical cause as its answer, and not as a caution.
-    """
-    dataset = workspace().dataset
-    if dataset is None:
-        needs("Load your data and choose two classes first.", "pages/data.py", "Go to Data")
-    for caution in dataset.cautions:
-        if not (answers and caution == dataset.technical):
-            st.warning(plain(caution))
-    return dataset
+def bullets(lines: Iterable[str]) -> None:
+    st.markdown("\n".join(f"- {plain(line)}" for line in lines))
 
 
 def download(

@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from panelplan.ui.state import Workspace
 from streamlit.testing.v1 import AppTest
 from typer.testing import CliRunner
 
@@ -10,7 +11,6 @@ from panelplan.classification.summary import FILES
 from panelplan.cli import app
 from panelplan.dataset import prepare
 from panelplan.errors import InputError
-from panelplan.ui.state import Workspace
 
 NAMES = np.array(["control", "A*1", "=B"])
 PAGE = Path(__file__).parents[2] / "pages" / "classifier.py"

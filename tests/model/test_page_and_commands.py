@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from panelplan.ui.state import Workspace
 from streamlit.testing.v1 import AppTest
 
 from panelplan.cli import main
 from panelplan.model import load_model, lock_study
 from panelplan.storage import save_study
-from panelplan.ui.state import Workspace
 from tests.model.planted import as_file, assayed, cohort_of, simulate
 
 PAGE = Path(__file__).parents[2] / "pages" / "model.py"

@@ -6,12 +6,12 @@ import weakref
 
 import numpy as np
 import pytest
+from panelplan.ui.state import Workspace
+from tests.app.planner import load, press, said, settle, space, visit
 
 from panelplan import InputError
 from panelplan.study import evaluation
 from panelplan.ui.jobs import Job
-from panelplan.ui.state import Workspace
-from tests.app.planner import load, press, said, settle, space, visit
 
 
 def start(app):

@@ -1,12 +1,12 @@
 import re
 
 import pytest
+from tests.app.planner import enter, links, load, plan, press, said, settle, space, visit
 
 from panelplan.advice import advise
 from panelplan.settings import Design, Goal
 from panelplan.study import plan_study
 from panelplan.ui import state
-from tests.app.planner import enter, links, load, plan, press, said, settle, space, visit
 from tests.data.planted import MARKERS
 
 STUDY_SIZE = "Patients per group in the whole study"

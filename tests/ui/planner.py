@@ -3,8 +3,9 @@
 import re
 from concurrent.futures import wait
 
-from tests.data.planted import cohort_of, log_values
 from tests.data.test_page import press, upload
+
+from tests.data.planted import cohort_of, log_values
 
 
 def load(app, **planted):

@@ -1,9 +1,9 @@
 import pytest
+from panelplan.ui.data_state import DataPage
+from panelplan.ui.state import Workspace
 from streamlit.testing.v1 import AppTest
 
 from panelplan.settings import Goal
-from panelplan.ui.data_state import DataPage
-from panelplan.ui.state import Workspace
 from panelplan.ui.tabs import Tabs
 
 

@@ -1,16 +1,25 @@
-"""The Classifier page's cross-validated results."""
+"""The Classifier page's cross-validated results, and its calls for new samples."""
 
 import pandas as pd
 import streamlit as st
 
-from panelplan.classification import Calls, Classification, explain, summary, validated_calls
+from panelplan.classification import (
+    Calls,
+    Classification,
+    classify_new,
+    explain,
+    summary,
+    validated_calls,
+)
 from panelplan.classification.tables import group_table
-from panelplan.exports import excel_bytes
+from panelplan.errors import InputError
+from panelplan.exports import csv_bytes, excel_bytes
 from panelplan.report.charts import classifier as charts
-from panelplan.ui.widgets import download, plain, show_chart, show_table
+from panelplan.ui.files import FileSet, further_samples
+from panelplan.ui.widgets import download, plain, show_chart, show_table, show_tabs
 
 
-def answer(result: Classification, confidence: float) -> None:
+def show_results(result: Classification, confidence: float) -> None:
     if doubt := summary.doubt(result):
         st.warning(f"**{plain(doubt)}** {plain(summary.verdict(result))}")
     else:
@@ -18,6 +27,13 @@ def answer(result: Classification, confidence: float) -> None:
     st.caption(plain(summary.method(result)))
     workbook = excel_bytes(summary.result_tables(result, confidence))
     download("All tables (Excel)", workbook, "classifier.xlsx")
+    views = {
+        "Samples": samples_tab,
+        "Errors and reliability": trust_tab,
+        "Abundance groups": model_tab,
+        "New samples": new_samples_tab,
+    }
+    show_tabs("classifier-tab", views, result, confidence)
 
 
 def samples_tab(result: Classification, confidence: float) -> None:
@@ -44,12 +60,30 @@ def model_tab(result: Classification, _: float) -> None:
     _show(group_table(result), "%.2f")
 
 
+def new_samples_tab(result: Classification, confidence: float) -> None:
+    cohort = further_samples(FileSet("classifier.new_samples"), result.dataset.preprocessor)
+    if cohort is None:
+        return
+    try:
+        calls = classify_new(result, cohort)
+    except InputError as error:
+        st.error(plain(error))
+        return
+    for caution in summary.new_sample_cautions(result, calls):
+        st.warning(plain(caution))
+    try:
+        show_calls(result, calls, confidence)
+    except InputError as error:  # the sample that was picked has no call to explain
+        st.info(plain(error))
+
+
 def show_calls(result: Classification, calls: Calls, confidence: float) -> None:
     """The bars and the table, and the reasons for the call of one sample."""
     table = calls.table(confidence)
     st.markdown(plain(summary.certainty(table, confidence)))
     show_chart(charts.posterior_chart(calls, confidence))
     _show(table, "percent")
+    download("Calls (CSV)", csv_bytes(table), "calls.csv")
 
     # Errors and doubtful calls first: those are the ones that people ask about.
     doubt = table.get("error", False) - table["confidence"]

@@ -1,0 +1,1 @@
+"""The settings and the results of the Classifier page."""

@@ -1,0 +1,194 @@
+"""The inputs of the goal and the method, which several pages share."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import streamlit as st
+
+from panelplan.dataset import Dataset
+from panelplan.errors import InputError
+from panelplan.settings import (
+    CLASSIFIER_NAMES,
+    PRICE_NAMES,
+    STATISTIC_NAMES,
+    GeneRules,
+    parse_sizes,
+    split_names,
+)
+from panelplan.study.candidates import find_candidates
+from panelplan.ui.fields import field
+from panelplan.ui.widgets import plain
+from panelplan.ui.workspace import workspace
+
+_PROTOCOL_NAMES = {"study": "Study (recommended)", "paper": "As in the paper"}
+_AUTOMATIC = "From the size of the data"
+
+
+def target_inputs() -> None:
+    kind, target, assurance = st.columns(3, vertical_alignment="bottom")
+    field(
+        kind.selectbox,
+        "Kind of target",
+        "goal.absolute",
+        options=(False, True),
+        format_func=lambda absolute: "Absolute" if absolute else "Relative",
+        help="Relative accuracy is a share of what the same panel size reaches when every "
+        "patient is profiled genome-wide.",
+    )
+    with target:
+        _percent("Target (%)", "goal.target", 51, 100)
+    with assurance:
+        meaning = "The chance that your one discovery stage reaches the target. The paper uses 50%."
+        _percent("Assurance (%)", "goal.assurance", 5, 99, help=meaning, step=5)
+
+
+def study_size_input(dataset: Dataset) -> None:
+    field(
+        st.number_input,
+        "Patients per group in the whole study",
+        "goal.study_size",
+        optional=True,
+        min_value=min(dataset.patients_per_class()),
+        step=5,
+        placeholder="As many as uploaded",
+        help="Discovery and the panel stage together, with the patients that you have uploaded.",
+    )
+
+
+def price_inputs() -> None:
+    placeholders = workspace().plan.goal.placeholders
+    if not placeholders:
+        st.caption("All the prices are your own.")
+    else:
+        names = "; ".join(PRICE_NAMES[name].lower() for name in placeholders)
+        which = "All the prices" if len(placeholders) == len(PRICE_NAMES) else "Some prices"
+        which += " are placeholders" + (
+            "." if len(placeholders) == len(PRICE_NAMES) else f": {names}."
+        )
+        st.caption(f"{which} Replace them with your quotes, in any currency.")
+    columns = st.columns(3)
+    for index, (name, label) in enumerate(PRICE_NAMES.items()):
+        with columns[index // 2]:
+            path = f"goal.prices.{name}"
+            field(st.number_input, label, path, min_value=0.0, step=1.0, format="%g")
+    with columns[0]:
+        _percent("Cases among those enrolled (%)", "goal.prices.prevalence", 1, 99)
+    with columns[1]:
+        field(st.number_input, "Most genes on the platform", "goal.prices.gene_limit", min_value=1)
+    with columns[2]:
+        field(
+            st.number_input,
+            "Budget",
+            "goal.budget",
+            optional=True,
+            min_value=0.0,
+            step=1000.0,
+            format="%.0f",
+            placeholder="None",
+        )
+
+
+def reference_genes_input() -> None:
+    field(
+        st.number_input,
+        "Reference genes",
+        "goal.reference_genes",
+        min_value=0,
+        max_value=20,
+        help="They come on top of the markers, and count toward the cost and the gene limit.",
+    )
+
+
+def margin_input() -> None:
+    _percent("Precision wanted (± points)", "goal.margin", 1, 30)
+
+
+def _percent(label: str, path: str, least: int, most: int, **options: Any) -> None:
+    field(st.number_input, label, path, percent=True, min_value=least, max_value=most, **options)
+
+
+def method_form() -> None:
+    """A form, because each change of the method measures the designs again."""
+    method = workspace().plan.method
+    with st.form("method", border=False):
+        left, middle, right = st.columns(3)
+        statistic = _choice(left, "Gene ranking", STATISTIC_NAMES, method.statistic)
+        classifier = _choice(middle, "Panel-stage classifier", CLASSIFIER_NAMES, method.classifier)
+        protocol = _choice(
+            right,
+            "Protocol",
+            _PROTOCOL_NAMES,
+            method.protocol,
+            help="The paper's protocol is biased in small pilots and overstates assurance.",
+        )
+        patients = _sizes(left, "Patients per group to try", method.phase1_sizes)
+        genes = _sizes(middle, "Panel sizes to try", method.panel_sizes)
+        limits = (10, 5000, method.repeats or 10)  # a saved study's may lie outside the usual
+        key = f"repeats-{method.repeats}"
+        st.session_state.setdefault(key, method.repeats)  # a box with a default cannot be emptied
+        repeats = right.number_input(
+            "Repeats", min(limits), max(limits), None, key=key, placeholder=_AUTOMATIC
+        )
+        seed = left.number_input("Seed", 0, value=method.seed)
+        _apply(
+            "Apply",
+            "the change to the method",
+            lambda: {
+                "method.statistic": statistic,
+                "method.classifier": classifier,
+                "method.protocol": protocol,
+                "method.phase1_sizes": parse_sizes(patients, "patients per group"),
+                "method.panel_sizes": parse_sizes(genes, "panel sizes"),
+                "method.repeats": repeats,
+                "method.seed": seed,
+            },
+        )
+
+
+def gene_rules_form(dataset: Dataset) -> None:
+    rules = workspace().plan.method.genes
+    st.caption("These rules also run inside the folds, so the accuracy shown belongs to your list.")
+    with st.form("gene-rules", border=False):
+        left, right = st.columns(2)
+        hint = "IDs, symbols or aliases, separated by commas or lines"
+        forced = left.text_area("Force in", "\n".join(rules.forced), placeholder=hint)
+        excluded = right.text_area("Rule out", "\n".join(rules.excluded), placeholder=hint)
+        floor = left.number_input(
+            "Expression floor (percentile)",
+            0,
+            99,
+            min(99, round(100 * rules.floor)),
+            step=5,
+            help="A gene stays if a tenth of the samples reach this percentile of all values.",
+        )
+        one_probe = right.checkbox(
+            "One probe a gene",
+            rules.one_probe_per_gene,
+            disabled=dataset.symbols is None,
+            help="Keeps each gene's brightest probe. It needs the genes' symbols.",
+        )
+
+        def with_rules() -> dict[str, GeneRules]:
+            entered = GeneRules(split_names(forced), split_names(excluded), floor / 100, one_probe)
+            find_candidates(dataset, entered)  # refuses an unknown name before anything changes
+            return {"method.genes": entered}
+
+        _apply("Apply the rules", "the change to the gene rules", with_rules)
+
+
+def _apply(label: str, what: str, changes: Callable[[], Mapping[str, Any]]) -> None:
+    if st.form_submit_button(label):
+        try:
+            workspace().edit(changes(), what)
+        except InputError as error:
+            st.error(plain(error))
+        else:
+            st.rerun()
+
+
+def _choice(column: Any, label: str, names: Mapping[str, str], value: str, **options: Any) -> Any:
+    return column.selectbox(label, names, list(names).index(value), names.get, **options)
+
+
+def _sizes(column: Any, label: str, sizes: tuple[int, ...] | None) -> str:
+    return column.text_input(label, ", ".join(map(str, sizes or ())), placeholder=_AUTOMATIC)

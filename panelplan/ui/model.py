@@ -1,0 +1,172 @@
+"""The Locked model page: apply a model, or train the final one."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from panelplan.cohort import Cohort, Upload
+from panelplan.dataset import label_counts
+from panelplan.errors import InputError
+from panelplan.exports import csv_bytes
+from panelplan.loading import final_model
+from panelplan.model import FinalModel, LockedModel, load_model, lock_study, summary
+from panelplan.settings import Files, Pilot
+from panelplan.study import Study
+from panelplan.ui.answer import show_answer
+from panelplan.ui.data.groups import class_boxes
+from panelplan.ui.fields import field
+from panelplan.ui.files import FileSet, file_in_use, further_samples, upload_box
+from panelplan.ui.study import current_study, has_run, later_study, require_dataset
+from panelplan.ui.widgets import bullets, download, needs, plain, show_table
+from panelplan.ui.workspace import workspace
+
+_SOURCES = {
+    "uploaded": "The uploaded model",
+    "final": "The final model, from the panel stage",
+    "study": "This study's model, from the uploaded pilot",
+}
+
+
+def apply_tab() -> None:
+    choices = workspace().plan.model
+    upload_box("A locked model (model.json)", "model-file", _take_model)
+    with st.container():
+        if choices.file:
+            with st.container(border=True):
+                file_in_use(choices.file, "Locked model", "model-file", _take_model)
+        models = _models()
+    if not models:
+        st.info("Upload a model.json, or plan a study first: its model then appears here.")
+        return
+    source = choices.source if choices.source in models else next(iter(models))
+    if choices.source not in (None, source):
+        st.warning(
+            f"{_SOURCES[choices.source or source]} is not available now, so another is shown."
+        )
+    field(
+        st.radio,
+        "Model to apply",
+        "model.source",
+        value=source,
+        options=list(models),
+        format_func=_SOURCES.get,
+        horizontal=True,
+    )
+    try:
+        _apply(models[source]())
+    except InputError as error:
+        st.error(plain(error))
+
+
+def _apply(model: LockedModel) -> None:
+    st.caption(plain(summary.describe_model(model)))
+    _warn(summary.model_cautions(model))
+    if cohort := further_samples(FileSet("model.new_samples"), model.preprocessor):
+        calls = model.predict(cohort)
+        _warn(summary.call_cautions(calls))
+        show_table(calls.round(3))
+        download("Calls (CSV)", csv_bytes(calls), "predictions.csv")
+
+
+def _take_model(files: list[Upload]) -> None:
+    file = next(iter(files), None)
+    what = f"the upload of {plain(file.name)}" if file else "the removal of the model"
+    workspace().edit({"model.file": file, "model.source": "uploaded" if file else None}, what)
+
+
+def _models() -> dict[str, Callable[[], LockedModel]]:
+    """What can be applied, by source."""
+    space = workspace()
+    models: dict[str, Callable[[], LockedModel]] = {}
+    if file := space.plan.model.file:
+        models["uploaded"] = partial(space.remember, ("model", file), lambda: load_model(file.data))
+    if not (has_run() and (study := current_study()) and study.has_signal):
+        return models
+    if space.plan.phase2.files.expression:
+        models["final"] = lambda: _final(study).model
+    if study.design:
+        key = "model", study.dataset, study.method, study.design
+        models["study"] = partial(space.remember, key, lambda: lock_study(study))
+    return models
+
+
+def final_tab() -> None:
+    space = workspace()
+    if space.plan.pilot == Pilot():
+        message = "The final model is compared with its plan. Open the saved study first."
+        needs(message, "pages/data.py", "Go to Data")
+    require_dataset()
+    if (study := later_study()) is None:
+        return
+    # The panel that went to the lab stays the same, whatever is recommended later.
+    measured = space.plan.phase2.design or study.design
+    if measured is None or not study.has_signal:
+        show_answer(study)
+        return
+
+    def store(files: Files, what: str) -> None:
+        design = measured if files.expression else None
+        source = {"model.source": "final"} if files.expression else {}
+        space.edit({"phase2.files": files, "phase2.design": design, **source}, what)
+
+    phase2 = further_samples(
+        FileSet("phase2.files", store),
+        None,
+        label="Panel-stage measurements: qPCR Ct or NanoString",
+        hint="Include the reference genes, and name genes by ID or symbol. Keep the IDs of any "
+        "discovery patients, so that they are recognised.",
+    )
+    if phase2 is None:
+        return
+    _map_labels(study, phase2)
+    if study.design and study.design != measured:
+        st.info(
+            f"These measurements are of the panel of {measured.genes} genes from "
+            f"{measured.patients} patients per group. The plan has since moved to "
+            f"{study.design.genes} genes from {study.design.patients}."
+        )
+        move = {"phase2.design": study.design}, "the change of the measured panel"
+        st.button("They are of the plan's present panel", on_click=space.edit, args=move)
+    try:
+        _show_final(_final(study))
+    except InputError as error:
+        st.error(plain(error))
+
+
+def _map_labels(study: Study, phase2: Cohort) -> None:
+    if phase2.label is None:
+        return
+    chosen, counts = workspace().plan.phase2, label_counts(phase2)
+    pilot = workspace().loaded
+    cases, controls = chosen.cases, chosen.controls
+    if not (cases or controls):
+        cases, controls = (
+            tuple(label for label in labels if label in counts)
+            for labels in (pilot.cases, pilot.controls)
+        )
+    names = " and the controls ".join(reversed(study.dataset.classes))
+    st.markdown(plain(f"In the pilot the cases were {names}. Which labels stand for them here?"))
+    class_boxes("phase2", counts, cases, controls)
+
+
+def _final(study: Study) -> FinalModel:
+    with st.spinner("Training and cross-validating…"):
+        return final_model(workspace().plan, study, workspace().cache)
+
+
+def _show_final(final: FinalModel) -> None:
+    box = {True: st.success, False: st.error, None: st.warning}[final.plan_met]
+    box(f"**{plain(summary.verdict(final))}**")
+    _warn(summary.model_cautions(final.model))
+    bullets(summary.final_details(final))
+    labels = ("Final model", "Summary", "Genes used", "Held-out calls")
+    with st.container(horizontal=True):
+        for label, (name, content) in zip(labels, summary.final_files(final).items(), strict=True):
+            download(label, content, name)
+    show_table(final.assay.genes)
+
+
+def _warn(cautions: list[str]) -> None:
+    for caution in cautions:
+        st.warning(plain(caution))
