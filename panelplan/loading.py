@@ -134,6 +134,11 @@ def _cohort_of(files: Files, like: Preprocessor | None) -> Cohort | None:
         return read_exactly(files, like)
     if not isinstance(files, Pilot) or files.takes_more_files:
         return None
+    return cohort_without_files(files)
+
+
+def cohort_without_files(files: Pilot) -> Cohort:
+    """The held cohort or the example, with the chosen label and patient columns."""
     if files.held:
         cohort = files.held.cohort
     else:

@@ -1,6 +1,21 @@
-"""study.panelplan: a study's data, settings and results in one versioned file."""
+"""study.panelplan: a plan with its data and results, in one versioned file."""
 
 from panelplan.storage.archive import is_study
-from panelplan.storage.saved import SavedStudy, open_study, read_study, save_study
+from panelplan.storage.saved import (
+    SavedPlan,
+    SavedStudy,
+    open_plan,
+    open_study,
+    save_plan,
+    save_study,
+)
 
-__all__ = ["SavedStudy", "is_study", "open_study", "read_study", "save_study"]
+__all__ = [
+    "SavedPlan",
+    "SavedStudy",
+    "is_study",
+    "open_plan",
+    "open_study",
+    "save_plan",
+    "save_study",
+]

@@ -1,114 +1,160 @@
-"""Saving and opening a whole study. The format is set out in docs/study-file.md."""
+"""Saving and opening. Opening reads, prepares, measures and trains nothing again."""
 
 import zipfile
-from dataclasses import replace
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from panelplan.cohort import Cohort
-from panelplan.dataset import Classes, Dataset
+from panelplan.dataset import Dataset
 from panelplan.errors import InputError
-from panelplan.preprocessing import Recipe
-from panelplan.storage import data, results, settings
-from panelplan.storage.archive import HEAD_LENGTH, Damage, is_study, pack, unpack
-from panelplan.storage.cohort import restore_cohort, store_cohort
-from panelplan.storage.forecast import restore_forecast, store_forecast
-from panelplan.storage.migrations import upgraded
-from panelplan.storage.section import Section
+from panelplan.loading import Cache, final_model_key, load, reading_key, reading_of
+from panelplan.model import FinalModel
+from panelplan.settings import DataChoices, HeldCohort, Pilot, Plan
+from panelplan.storage.archive import Damage, decoded, pack, unpack
+from panelplan.storage.contents import Contents, from_document, to_document
+from panelplan.storage.migrations import from_version_1
 from panelplan.study import Study
 
-# What zipfile, json and NumPy raise on bytes that are not what they should be.
-_UNREADABLE = (zipfile.BadZipFile, EOFError, LookupError, RuntimeError, SyntaxError, TypeError)
+# What zipfile, json, NumPy, pandas and pydantic raise on content that is not what it should be.
+_UNREADABLE = (
+    zipfile.BadZipFile,
+    AttributeError,
+    EOFError,
+    LookupError,
+    RuntimeError,
+    SyntaxError,
+    TypeError,
+    ValueError,
+)
+_OTHER_DATA = "The study's results are for other data than its cohort. Plan it again."
+
+
+@dataclass(frozen=True, eq=False)
+class SavedPlan:
+    """An opened file.
+
+    Attributes
+    ----------
+    plan : Plan
+    study : Study or None
+        None if the plan was saved before its trade-off was measured.
+    cached : dict
+        The stored cohort, dataset and results, under the keys that `load`, `plan_study` and
+        `final_model` look for in their cache.
+    """
+
+    plan: Plan
+    study: Study | None
+    cached: dict[Hashable, Any]
 
 
 class SavedStudy(NamedTuple):
     cohort: Cohort
     study: Study
 
-    @property
-    def classes(self) -> dict[str, tuple[str, ...]]:
-        """The labels merged into each class, as `prepare` takes them."""
-        return _labels_by_class(self.cohort, self.study.dataset)
 
-    @property
-    def recipe(self) -> Recipe:
-        return self.study.dataset.preprocessor.recipe
+def save_plan(plan: Plan, study: Study | None = None, cache: Cache | None = None) -> bytes:
+    """The content of study.panelplan, at any stage of the work.
 
-    def is_prepared_as(self, cohort: Cohort, classes: Classes | None, recipe: Recipe) -> bool:
-        """Whether these choices for the saved cohort are the ones behind the saved dataset."""
-        labels = [sorted(merged) for merged in (classes or {}).values()]
-        return (
-            (cohort.label, cohort.patient) == (self.cohort.label, self.cohort.patient)
-            and cohort.values.index.equals(self.cohort.values.index)
-            and labels == [list(merged) for merged in self.classes.values()]
-            and recipe == self.recipe
-        )
-
-
-def save_study(study: Study, cohort: Cohort) -> bytes:
-    """The content of study.panelplan. `cohort` is what the study's dataset was prepared from."""
-    _labels_by_class(cohort, study.dataset)
-    return pack(
-        {
-            "cohort": store_cohort(cohort),
-            "dataset": data.store_dataset(study.dataset),
-            "method": settings.store_method(study.method),
-            "goal": settings.store_goal(study.goal),
-            "chosen_design": study.chosen and settings.store_design(study.chosen),
-            "measured": results.store_measured(study.evaluation),
-            "forecast": study.forecast and store_forecast(study.forecast),
-            "panel": study.panel and results.store_panel(study.panel),
-        }
-    )
+    Parameters
+    ----------
+    plan : Plan
+    study : Study, optional
+        The plan's results.
+    cache : mutable mapping, optional
+        The one that the plan was loaded with. A final model in it is saved too.
+    """
+    cache = {} if cache is None else cache
+    loaded = load(plan, cache)
+    contents = Contents(plan)
+    if loaded.dataset:
+        plan = replace(plan, pilot=loaded.reading.files, data=loaded.data)  # type: ignore[arg-type]
+        contents = Contents(plan, loaded.cohort, loaded.dataset)
+    if study:
+        if not (loaded.dataset and loaded.dataset.digest == study.dataset.digest):
+            raise InputError(_OTHER_DATA)
+        key = final_model_key(plan, study)
+        final = cache[key] if key in cache and isinstance(cache[key], FinalModel) else None
+        results = {"evaluation": study.evaluation, "forecast": study.forecast, "panel": study.panel}
+        contents = replace(contents, **results, final_model=final)  # type: ignore[arg-type]
+    return pack(to_document(contents))
 
 
-def open_study(content: bytes) -> SavedStudy:
-    """The cohort and the study as they were saved. Nothing is prepared or measured again."""
+def open_plan(content: bytes) -> SavedPlan:
+    """The plan and its results as they were saved, in any format version up to today's."""
     try:
-        document, arrays, version = unpack(content)
-        return _restore(Section(upgraded(document, version), arrays))
+        stored, members, version = unpack(content)
+        document = from_version_1(stored, members) if version == 1 else decoded(stored, members)
+        return _opened(from_document(document))
     except InputError:
         raise
-    except (ValueError, *_UNREADABLE) as error:
+    except _UNREADABLE as error:
         raise Damage("it is cut short, or a part is missing or unreadable") from error
 
 
-def read_study(path: Path) -> SavedStudy | None:
-    """The study in that file, or None for any other kind of input."""
-    try:
-        if not path.is_file():
-            return None
-        with path.open("rb") as file:
-            if not is_study(file.read(HEAD_LENGTH), path.name):
-                return None
-        return open_study(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the file.") from error
+def save_study(study: Study, cohort: Cohort | None = None) -> bytes:
+    """The content of study.panelplan, for a study that was planned in Python.
+
+    Parameters
+    ----------
+    study : Study
+    cohort : Cohort, optional
+        What the study's dataset was prepared from.
+    """
+    dataset = replace(study.dataset, cohort=cohort or study.dataset.cohort)
+    labels = dataset.cohort.labels.reindex(dataset.samples)
+    if labels.isna().any() or not set(dataset.genes) <= set(dataset.cohort.values.columns):
+        raise InputError(_OTHER_DATA)
+    controls, cases = dataset.labels_by_class.values()
+    if {*cases} & {*controls}:
+        raise InputError(_OTHER_DATA)
+    plan = Plan(
+        Pilot(held=HeldCohort(dataset.cohort)),
+        DataChoices(cases, controls, recipe=dataset.preprocessor.recipe),
+        study.method,
+        study.goal,
+        study.chosen,
+        validation=study.validation,
+    )
+    return save_plan(plan, study, _cache_of(plan, dataset.cohort, dataset))
 
 
-def _restore(stored: Section) -> SavedStudy:
-    cohort = restore_cohort(stored["cohort"])
-    dataset = data.restore_dataset(stored["dataset"], cohort)
-    _labels_by_class(cohort, dataset)
-    method, goal = settings.restore_method(stored["method"]), settings.restore_goal(stored["goal"])
-    measured = results.restore_measured(stored["measured"], dataset.digest, method)
-    forecast = restore_forecast(stored["forecast"], goal) if stored.has("forecast") else None
-    study = Study(dataset, method, goal, measured, forecast)
-    if stored.has("chosen_design"):
-        study = replace(study, chosen=settings.restore_design(stored["chosen_design"]))
-    if stored.has("panel"):
-        panel = results.restore_panel(stored["panel"])
+def open_study(content: bytes) -> SavedStudy:
+    """The cohort and the study in the content of a study.panelplan."""
+    study = open_plan(content).study
+    if study is None:
+        raise InputError(
+            "This plan was saved before its trade-off was found, so it holds no results. Find the "
+            "trade-off and save it again."
+        )
+    return SavedStudy(study.dataset.cohort, study)
+
+
+def _opened(contents: Contents) -> SavedPlan:
+    plan, dataset, panel = contents.plan, contents.dataset, contents.panel
+    cached = _cache_of(plan, contents.cohort, dataset) if dataset else {}
+    if not (dataset and contents.evaluation):
+        return SavedPlan(plan, None, cached)
+    study = Study(
+        dataset,
+        plan.method,
+        plan.goal,
+        contents.evaluation,
+        contents.forecast,
+        plan.design,
+        panel,
+        plan.validation,
+    )
+    if panel and study.design != panel.design:
         # The panel may be in a lab by now, so it stays even if another would be recommended today.
-        chosen = study.chosen if study.design == panel.design else panel.design
-        study = replace(study, chosen=chosen, saved_panel=panel)
-    return SavedStudy(cohort, study)
+        plan, study = replace(plan, design=panel.design), replace(study, chosen=panel.design)
+    if contents.final_model:
+        cached[final_model_key(plan, study)] = contents.final_model
+    return SavedPlan(plan, study, cached | study.cache_entries())
 
 
-def _labels_by_class(cohort: Cohort, dataset: Dataset) -> dict[str, tuple[str, ...]]:
-    """Refuses a cohort that the dataset cannot have come from."""
-    labels = cohort.labels.reindex(dataset.samples)
-    classes = {name: set(labels[dataset.y == code]) for code, name in enumerate(dataset.classes)}
-    absent = labels.isna().any() or not set(dataset.genes) <= set(cohort.values.columns)
-    if absent or sum(map(len, classes.values())) != labels.nunique():
-        raise InputError("The study's results are for other data than its cohort. Plan it again.")
-    return {name: tuple(sorted(merged)) for name, merged in classes.items()}
+def _cache_of(plan: Plan, cohort: Cohort | None, dataset: Dataset) -> dict[Hashable, Any]:
+    cache = {reading_key(plan.pilot): reading_of(plan.pilot, cohort)} if cohort else {}
+    key = load(plan, cache).dataset_key()
+    return cache | {key: dataset}
