@@ -457,19 +457,3 @@ def split_names(text: str) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, re.split(r"[,;\t\n]", text))))
 
 
-def parse_prices(entries: Iterable[str]) -> Prices:
-    """Entries such as "assay-per-gene=2", over the placeholders."""
-    defaults = asdict(Prices())
-    given = {}
-    for entry in entries:
-        name, _, value = entry.partition("=")
-        name = name.strip().replace("-", "_")
-        try:
-            given[name] = type(defaults[name])(value)
-        except (KeyError, ValueError):
-            names = ", ".join(defaults).replace("_", "-")
-            raise InputError(
-                f"Cannot read the price '{entry}'. Write NAME=NUMBER, with one of: {names}."
-            ) from None
-    with refusing():
-        return Prices(**given)

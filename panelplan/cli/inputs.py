@@ -1,20 +1,20 @@
 """The options that say what to read and how to prepare it, shared by the commands."""
 
 import functools
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from panelplan.cli.terminal import option, switch
+from panelplan.cli.terminal import file_bytes, option, switch
 from panelplan.errors import InputError
 
 if TYPE_CHECKING:
-    from panelplan.cohort import Cohort
-    from panelplan.dataset import Classes, Dataset
-    from panelplan.preprocessing import Recipe
-    from panelplan.storage import SavedStudy
+    from panelplan.cohort import Cohort, Upload
+    from panelplan.loading import Loaded
+    from panelplan.settings import Files, Plan
+    from panelplan.storage import SavedPlan
 
 SETTLING = (
     "orientation",
@@ -96,95 +96,110 @@ class Inputs:
     def paths(self) -> list[Path]:
         return [path for path in (*(self.files or ()), self.samples, self.annotation) if path]
 
-    @property
-    def settling(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in SETTLING}
+    @functools.cached_property
+    def given(self) -> "Files":
+        """The files, with the options on how to read them."""
+        from panelplan.readers.limits import check_uploaded
+        from panelplan.settings import Files, ReadingAnswers
+
+        check_uploaded(sum(path.stat().st_size for path in self.paths if path.is_file()))
+        answers = {name: getattr(self, name) for name in vars(ReadingAnswers())}
+        return Files(
+            expression=tuple(map(_upload, self.files or ())),
+            sheet=_upload(self.samples) if self.samples else None,
+            annotation=_upload(self.annotation) if self.annotation else None,
+            answers=ReadingAnswers(**answers),
+            use=tuple(self.use or ()),
+            set_aside=tuple(self.set_aside or ()),
+        )
 
     @functools.cached_property
-    def saved(self) -> "SavedStudy | None":
+    def saved(self) -> "SavedPlan | None":
         """The saved study, if that is what was given."""
-        from panelplan.storage import read_study
+        from panelplan.storage import is_study, open_plan
 
-        saved = next(filter(None, map(read_study, self.files or ())), None)
-        if saved and (len(self.paths) > 1 or self.example or self._has_reading_options()):
+        studies = [file for file in self.given.expression if is_study(file.data, file.name)]
+        if studies and (len(self.paths) > 1 or self.example or self._has_reading_options()):
             raise InputError(
                 "A saved study holds its data as it was read. Give it without other files and "
                 "without options on how to read them, or start again from the original files."
             )
-        return saved
+        return open_plan(studies[0].data) if studies else None
 
-    def load(self) -> tuple["Cohort", "Dataset"]:
-        cohort = self.read()
-        if question := cohort.lone_sample_question:
-            raise InputError(question)
-        return cohort, self.prepare(cohort)
+    def load(self, changes: "dict[str, Any] | None" = None) -> tuple["Plan", "Loaded"]:
+        """The plan that these options and `changes` make, and its data, read or refused."""
+        from panelplan.loading import load
 
-    def read(self) -> "Cohort":
-        from panelplan.dataset import without_samples
+        plan = self.plan().edit(changes or {})
+        cache = dict(self.saved.cached) if self.saved else {}
+        loaded = load(plan, cache, strict=True)
+        if loaded.cohort is None:
+            no_data = "No data was given. Name the expression file, or add --example."
+            raise loaded.error or InputError(no_data)
+        if self.classes:
+            cases, controls = self.cases_and_controls(loaded.cohort)
+            plan = plan.edit({"data.cases": cases, "data.controls": controls})
+        return plan, load(plan, cache, strict=True)
 
-        return without_samples(self._read_all(), self.leave_out or ())
-
-    def _read_all(self) -> "Cohort":
-        from panelplan.columns import with_columns
-        from panelplan.dataset.example import load_example
-        from panelplan.readers import read_cohort
+    def plan(self) -> "Plan":
+        """The saved study's plan, the example's or a new one, with the options on its data."""
+        from panelplan.dataset.example import EXAMPLE_LABEL
+        from panelplan.loading import load, with_example
+        from panelplan.settings import Pilot, Plan
 
         if self.saved:
-            return with_columns(self.saved.cohort, self.label, self.patient)
-        if self.example:
-            if self.files or self._has_reading_options():
-                raise InputError(
-                    "--example replaces the files and their options. Drop one or the other."
-                )
-            return with_columns(load_example(), self.label, self.patient)
-        if not self.files:
-            raise InputError("No data was given. Name the expression file, or add --example.")
-        return read_cohort(
-            *self.files,
-            samples=self.samples,
-            label=self.label,
-            patient=self.patient,
-            annotation=self.annotation,
-            **self.settling,
+            plan = self.saved.plan
+            cohort = load(plan, dict(self.saved.cached)).cohort
+            label = cohort.label if cohort else None
+        elif not self.example:
+            plan, label = Plan(Pilot(**vars(self.given))), self.label
+        elif self.files or self._has_reading_options():
+            raise InputError("--example replaces the files and their options. Drop one or the other.")
+        else:
+            plan, label = with_example(Plan()), EXAMPLE_LABEL
+        changes: dict[str, Any] = only_given(
+            {
+                "pilot.answers.patient": self.patient,
+                "data.recipe.normalisation": self.normalisation or None,
+                "data.recipe.transform": self.transform or None,
+                "data.recipe.biological": self.biological,
+            }
         )
+        if self.label and self.label != label:
+            changes |= {"pilot.answers.label": self.label, "data.cases": (), "data.controls": ()}
+        if self.batch is not None:
+            changes["data.recipe.batch"] = self.batch or None
+        if self.normalise_by is not None:
+            genes = filter(None, map(str.strip, self.normalise_by.split(",")))
+            changes["data.recipe.references"] = tuple(dict.fromkeys(genes))
+            changes.setdefault("data.recipe.normalisation", None)
+        left_out = dict.fromkeys([*plan.data.left_out, *(self.leave_out or ())])
+        return plan.edit(changes | {"data.left_out": tuple(left_out)})
+
+    def cases_and_controls(self, cohort: "Cohort") -> list[tuple[str, ...]]:
+        """The labels that --classes names."""
+        from panelplan.dataset import label_counts
+
+        if not self.classes:
+            return [(), ()]
+        known = label_counts(cohort)  # a label may itself hold a comma
+        return [
+            (text,) if text in known else tuple(map(str.strip, text.split(",")))
+            for text in self.classes
+        ]
 
     def _has_reading_options(self) -> bool:
         return any(getattr(self, name) for name in _READING)
 
-    def prepare(self, cohort: "Cohort") -> "Dataset":
-        from panelplan.dataset import prepare
 
-        classes, recipe = self.chosen_classes(cohort), self.recipe()
-        if self.saved and self.saved.is_prepared_as(cohort, classes, recipe):
-            return self.saved.study.dataset
-        return prepare(cohort, classes=classes, recipe=recipe)
+def only_given(options: dict[str, Any]) -> dict[str, Any]:
+    """An option that is left out keeps its default or, with a saved study, the stored value."""
+    return {path: value for path, value in options.items() if value is not None}
 
-    def recipe(self) -> "Recipe":
-        from panelplan.preprocessing import Recipe
 
-        stored = self.saved.recipe if self.saved else Recipe()
-        if self.normalise_by is not None:
-            genes = filter(None, map(str.strip, self.normalise_by.split(",")))
-            stored = replace(stored, normalisation=None, references=tuple(dict.fromkeys(genes)))
-        return replace(
-            stored,
-            normalisation=self.normalisation or stored.normalisation,
-            transform=self.transform or stored.transform,
-            batch=(stored.batch if self.batch is None else self.batch) or None,
-            biological=stored.biological if self.biological is None else self.biological,
-        )
+def _upload(path: Path) -> "Upload":
+    from panelplan.cohort import Upload
 
-    def chosen_classes(self, cohort: "Cohort") -> "Classes | None":
-        from panelplan.dataset import case_and_control, label_counts
-        from panelplan.dataset.example import EXAMPLE_CLASSES, EXAMPLE_LABEL
-
-        if self.classes is None:
-            if self.saved and cohort.label == self.saved.cohort.label:
-                return self.saved.classes
-            return EXAMPLE_CLASSES if self.example and cohort.label == EXAMPLE_LABEL else None
-        known = label_counts(cohort)  # a label may itself hold a comma
-        case, control = (
-            [text] if text in known else [label.strip() for label in text.split(",")]
-            for text in self.classes
-        )
-        return case_and_control(case, control)
+    if not path.is_file():
+        raise InputError(f"{path} is not a file. Check the path; for a folder, zip it.")
+    return Upload(path.as_posix(), file_bytes(path))

@@ -26,7 +26,8 @@ def inspect(
     from panelplan.dataset.quality import check_quality
     from panelplan.wording import describe_cohort, listed
 
-    cohort = inputs.read()
+    _, loaded = inputs.load()
+    cohort = loaded.included
     most = sum(cohort.values.shape) if list_all else 10
     reasons = tuple(f"{each.reason} (" for each in cohort.set_aside)
     _section(
@@ -54,7 +55,7 @@ def inspect(
         _section(
             f"Labels in {cohort.label!r}", [listed((f"{k} {n}" for k, n in counts.items()), 20)]
         )
-        dataset = inputs.prepare(cohort)
+        dataset = loaded.prepare()
     except CannotCompare as reason:
         # The files were read well, and no comparison was asked for.
         if inputs.classes:

@@ -1,18 +1,11 @@
-"""The options of `panelplan plan` that set the goal and the method.
+"""The options of `panelplan plan` that set the goal and the method."""
 
-One that is left out keeps its default or, with a saved study, the value stored there.
-"""
-
-import math
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
+from panelplan.cli.inputs import only_given
 from panelplan.cli.terminal import option, switch
 from panelplan.errors import InputError
-
-if TYPE_CHECKING:
-    from panelplan.settings import Goal, Method
-
 
 @dataclass(frozen=True)
 class GoalOptions:
@@ -40,15 +33,27 @@ class GoalOptions:
     ] = None
     reference_genes: Annotated[int | None, option("How many. [default: 5]", "N")] = None
 
-    def over(self, goal: "Goal") -> "Goal":
-        from panelplan.settings import parse_prices
+    def changes(self) -> dict[str, Any]:
+        """As `Plan.edit` takes them."""
+        given = only_given(vars(self))
+        prices = dict(map(_price, given.pop("price", ())))
+        return {f"goal.{name}": value for name, value in (given | prices).items()}
 
-        if self.budget is not None and not 0 <= self.budget < math.inf:
-            raise InputError(f"Give the budget as a sum of 0 or more, not {self.budget:g}.")
-        given = _given(self)
-        earlier = [f"{name}={value}" for name, value in asdict(goal.prices).items()]
-        prices = parse_prices([*earlier, *given.pop("price", ())])
-        return replace(goal, prices=prices, **given)
+
+def _price(entry: str) -> tuple[str, float]:
+    """From an entry such as "assay-per-gene=2"."""
+    from empd_core.cost import Prices
+
+    placeholders = vars(Prices())
+    name, _, value = entry.partition("=")
+    name = name.strip().replace("-", "_")
+    try:
+        return f"prices.{name}", type(placeholders[name])(value)
+    except (KeyError, ValueError):
+        names = ", ".join(placeholders).replace("_", "-")
+        raise InputError(
+            f"Cannot read the price '{entry}'. Write NAME=NUMBER, with one of: {names}."
+        ) from None
 
 
 @dataclass(frozen=True)
@@ -69,23 +74,19 @@ class MethodOptions:
     repeats: Annotated[int | None, option("Phase-1 draws.", "N")] = None
     seed: Annotated[int | None, option("Seed of the random draws. [default: 0]", "N", min=0)] = None
 
-    def over(self, method: "Method") -> "Method":
+    def changes(self) -> dict[str, Any]:
+        """As `Plan.edit` takes them."""
         from panelplan.settings import parse_sizes, split_names
 
-        given, rules = _given(self), method.genes
-        force, exclude = given.pop("force", None), given.pop("exclude", None)
-        rules = replace(
-            rules,
-            forced=rules.forced if force is None else split_names(force),
-            excluded=rules.excluded if exclude is None else split_names(exclude),
-            floor=given.pop("floor", rules.floor),
-            one_probe_per_gene=not given.pop("all_probes", not rules.one_probe_per_gene),
-        )
+        given = only_given(vars(self))
         for name, what in (("phase1_sizes", "Phase-1 sizes"), ("panel_sizes", "panel sizes")):
             if name in given:
                 given[name] = parse_sizes(given[name], what)
-        return replace(method, genes=rules, **given)
-
-
-def _given(options: GoalOptions | MethodOptions) -> dict[str, Any]:
-    return {name: value for name, value in asdict(options).items() if value is not None}
+        for name, rule in (("force", "forced"), ("exclude", "excluded")):
+            if name in given:
+                given[f"genes.{rule}"] = split_names(given.pop(name))
+        if "floor" in given:
+            given["genes.floor"] = given.pop("floor")
+        if "all_probes" in given:
+            given["genes.one_probe_per_gene"] = not given.pop("all_probes")
+        return {f"method.{name}": value for name, value in given.items()}

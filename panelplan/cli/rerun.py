@@ -6,29 +6,28 @@ import numpy as np
 
 from empd_core.resampling import Progress
 from panelplan.dataset import Dataset
-from panelplan.settings import Design, Goal, Method
+from panelplan.settings import Design, Method, Plan
 from panelplan.study import Study, plan_study
 
 _ROUNDING = 1e-9
 
 
-def plan_again(
-    saved: Study,
-    dataset: Dataset,
-    method: Method,
-    goal: Goal,
-    *,
-    design: Design | None = None,
-    progress: Progress | None = None,
+def run_plan(
+    plan: Plan, dataset: Dataset, saved: Study | None, pick: Design | None, progress: Progress
 ) -> Study:
-    """`plan_study`, with the saved grid, repeats and chosen design while the data is the same."""
-    if dataset.digest != saved.dataset.digest:
-        return plan_study(dataset, method, goal, design=design, progress=progress)
-    # What was left to the size of the data then must not follow today's defaults.
-    as_then = _as_measured(saved) if method == saved.method else method
-    study = plan_study(dataset, as_then, goal, design=design, progress=progress)
-    measured = replace(study.evaluation, method=method)
-    return replace(study, method=method, evaluation=measured, chosen=design or saved.chosen)
+    """`plan_study`, on the saved grid and repeats while the data and the method are the same.
+
+    A `pick` that is not among the designs is refused. The plan's own is only passed over.
+    """
+    method = plan.method
+    if saved and (dataset.digest, method) == (saved.dataset.digest, saved.method):
+        # What was left to the size of the data then must not follow today's defaults.
+        method = _as_measured(saved)
+    study = plan_study(
+        dataset, method, plan.goal, design=pick, validation=plan.validation, progress=progress
+    )
+    evaluation = replace(study.evaluation, method=plan.method)
+    return replace(study, method=plan.method, evaluation=evaluation, chosen=plan.design)
 
 
 def compare(saved: Study, again: Study) -> str:
