@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from panelplan.cli.groups import grouped_options
-from panelplan.cli.inputs import Inputs
+from panelplan.cli.inputs import Inputs, only_given
 from panelplan.cli.plan_options import GoalOptions, MethodOptions
 from panelplan.cli.terminal import Out, Overwrite, option, progress_bar
 
@@ -36,24 +36,20 @@ def plan(
     from panelplan.cluster import on_cluster
     from panelplan.dataset import class_sizes
     from panelplan.report import outputs
-    from panelplan.settings import Design, Goal, Method
-    from panelplan.storage.rerun import compare, plan_again
-    from panelplan.study import plan_study
+    from panelplan.cli.rerun import compare, run_plan
+    from panelplan.settings import Design
+    from panelplan.storage import save_plan
 
     exports.check_free(out, outputs.NAMES, overwrite=overwrite, inputs=inputs.paths)
-    earlier = inputs.saved.study if inputs.saved else None
-    method = method_options.over(earlier.method if earlier else Method())
-    goal = goal_options.over(earlier.goal if earlier else Goal())
-    chosen = Design(*design) if design else None
-    cohort, dataset = inputs.load()
+    pick = Design(*design) if design else None
+    changes = goal_options.changes() | method_options.changes() | only_given({"design": pick})
+    plan, loaded = inputs.load(changes)
+    dataset, earlier = loaded.prepare(), inputs.saved.study if inputs.saved else None
     print(*class_sizes(dataset), *dataset.notes, sep="\n", flush=True)
     with on_cluster(scheduler), progress_bar("Trying every design") as progress:
-        if earlier:
-            study = plan_again(earlier, dataset, method, goal, design=chosen, progress=progress)
-        else:
-            study = plan_study(dataset, method, goal, design=chosen, progress=progress)
+        study = run_plan(plan, dataset, earlier, pick, progress)
 
-    files = outputs.result_files(study, cohort)
+    files = outputs.result_files(study, dataset.cohort, save_plan(plan, study, loaded.cache))
     removed = exports.write_files(out, files, overwrite=overwrite, stale=outputs.NAMES)
     paragraphs = [*advise(study).details, f"Wrote {', '.join(files)} to {out}."]
     if removed:

@@ -81,7 +81,7 @@ def answer_json(study: Study) -> bytes:
     return json.dumps(content, indent=2, allow_nan=False).encode() + b"\n"
 
 
-def result_files(study: Study, cohort: Cohort) -> dict[str, bytes]:
+def result_files(study: Study, cohort: Cohort, saved: bytes | None = None) -> dict[str, bytes]:
     """The frontier is the planned study's. Without a design, panel.csv has no genes."""
     files = {
         **report_files(study, cohort),
@@ -98,4 +98,4 @@ def result_files(study: Study, cohort: Cohort) -> dict[str, bytes]:
         files |= panel_files(study.panel)
     if study.panel is not None and study.has_signal:
         files["model.json"] = lock_study(study).to_json()
-    return files | {"study.panelplan": save_study(study, cohort)}
+    return files | {"study.panelplan": saved or save_study(study, cohort)}
