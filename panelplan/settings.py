@@ -6,8 +6,8 @@ the saved study.
 
 import hashlib
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property, wraps
 from pathlib import PurePosixPath
 from typing import Any, Literal, TypeVar, dataclass_transform
@@ -455,5 +455,3 @@ def parse_sizes(text: str, what: str) -> tuple[int, ...] | None:
 
 def split_names(text: str) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, re.split(r"[,;\t\n]", text))))
-
-

@@ -1,19 +1,17 @@
 """`panelplan classify`: cross-validate the empirical Bayes classifier, and call new samples."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer import Option
 from typer.core import TyperCommand
 
 from panelplan.cli.groups import grouped_options
-from panelplan.cli.inputs import Inputs
-from panelplan.cli.terminal import Out, Overwrite, Seed, progress_bar
+from panelplan.cli.inputs import Inputs, only_given
+from panelplan.cli.terminal import Out, Overwrite, progress_bar
 from panelplan.errors import InputError
-
-if TYPE_CHECKING:
-    from panelplan.dataset import Dataset
 
 
 class ClassifyCommand(TyperCommand):
@@ -43,9 +41,15 @@ def classify(
     genes: Annotated[
         int | None, Option(min=0, help="Genes to keep: 128 unless given, 0 for all.")
     ] = None,
-    statistic: Annotated[str, Option(help="d, or a panel's t, wilcoxon or nonredundant.")] = "d",
-    force: Annotated[str, Option(help="Genes that the panel must hold.", metavar="A,B")] = "",
-    exclude: Annotated[str, Option(help="Genes that it must not hold.", metavar="A,B")] = "",
+    statistic: Annotated[
+        str | None, Option(help="d (default), or a panel's t, wilcoxon or nonredundant.")
+    ] = None,
+    force: Annotated[
+        str | None, Option(help="Genes that the panel must hold.", metavar="A,B")
+    ] = None,
+    exclude: Annotated[
+        str | None, Option(help="Genes that it must not hold.", metavar="A,B")
+    ] = None,
     confidence: Annotated[
         float | None, Option(min=0, max=1, help="A call is uncertain below this: 0.8 unless given.")
     ] = None,
@@ -58,45 +62,66 @@ def classify(
     matched_control: Annotated[
         str | None, Option(help="Label of each patient's control sample.", metavar="LABEL")
     ] = None,
-    grouping: Annotated[str, Option(help="mixture, kmeans or single.")] = "mixture",
+    grouping: Annotated[str | None, Option(help="mixture (default), kmeans or single.")] = None,
     group_on: Annotated[
         str | None, Option(help="Measure abundance in this class alone.", metavar="CLASS")
     ] = None,
-    a: Annotated[float, Option("--a", help="Weight of the prior on class means.")] = 2.0,
-    seed: Seed = 0,
+    a: Annotated[
+        float | None, Option("--a", help="Weight of the prior on class means: 2 unless given.")
+    ] = None,
+    seed: Annotated[
+        int | None, Option(min=0, help="Seed of the random draws: 0 unless given.")
+    ] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Cross-validate the classifier on every label, or on --classes, and call new samples."""
     from panelplan import classification as ebc
     from panelplan.classification import summary
     from panelplan.exports import check_free, csv_bytes, write_files
-    from panelplan.model import lock_classification, read_like
-    from panelplan.settings import GeneRules, split_names
+    from panelplan.loading import classifier_settings, read_exactly
+    from panelplan.model import lock_classification
+    from panelplan.settings import split_names
 
     given = [*inputs.paths, *(new or ()), *([new_samples] if new_samples else [])]
     check_free(out, summary.FILES, overwrite=overwrite, inputs=given)
     if new_samples and not new:
         raise InputError("--new-samples describes the files given with --new. Add those.")
-    confidence = ebc.CONFIDENCE if confidence is None else confidence
-    settings = ebc.ClassifierSettings(
-        n_genes=ebc.DEFAULT_GENES if genes is None else genes or None,
-        statistic=statistic,
-        rules=GeneRules(split_names(force), split_names(exclude)),
-        grouping=grouping,
-        group_on=group_on,
-        matched_control=matched_control,
-        prevalence=prevalence,
-        equal_priors=equal_priors,
-        a=a,
-        seed=seed,
-    )
-    dataset = _load(inputs, keep)
+    if keep and inputs.classes:
+        raise InputError("--keep and --classes both choose the classes. Drop one of them.")
+    changes = only_given({"classifier.confidence": confidence, "method.seed": seed})
+    if keep or inputs.classes or inputs.label:
+        changes["classifier.labels"] = keep or None
+    plan, loaded = inputs.load(changes)
+    dataset, confidence = loaded.prepare(plan.classifier.labels), plan.classifier.confidence
+    study = inputs.saved.study if inputs.saved else None
+    is_on_panel = plan.classifier.on_panel and plan.classifier.labels is None
+    design = study.design if study and is_on_panel else None
+    settings = classifier_settings(plan, dataset, design.genes if design else None)
+
+    rules = {"forced": force, "excluded": exclude}
+    rules_given = {name: split_names(text) for name, text in only_given(rules).items()}
+    options: dict[str, Any] = {
+        "statistic": statistic,
+        "grouping": grouping,
+        "group_on": group_on,
+        "a": a,
+    }
+    options = only_given(options | {"matched_control": matched_control})
+    if genes is not None:
+        options["n_genes"] = genes or None
+    if prevalence is not None or equal_priors:
+        options |= {"prevalence": prevalence, "equal_priors": equal_priors}
+    settings = replace(settings, rules=replace(settings.rules, **rules_given), **options)
+
     new_cohort = None
     if new:  # read before the long work, so that a wrong file is refused at once
-        pairing = {"label": inputs.label, "patient": inputs.patient} if matched_control else {}
-        # What was used or set aside by name is of the training files.
-        options = inputs.settling | pairing | {"use": None, "set_aside": None}
-        new_cohort = read_like(dataset.preprocessor, *new, samples=new_samples, **options)
+        # What was annotated, used or set aside by name is of the training files.
+        theirs = replace(
+            inputs, files=new, samples=new_samples, annotation=None, use=None, set_aside=None
+        )
+        if not settings.matched_control:
+            theirs = replace(theirs, label=None, patient=None)
+        new_cohort = read_exactly(theirs.given, like=dataset.preprocessor)
     with progress_bar("Cross-validating") as progress:
         result = ebc.fit_classification(dataset, settings, progress)
 
@@ -120,14 +145,3 @@ def classify(
         files["model.json"] = lock_classification(result).to_json()
     write_files(out, files, overwrite=overwrite, stale=summary.FILES)
     typer.echo(f"{text}Wrote {', '.join(files)} to {out}.")
-
-
-def _load(inputs: Inputs, labels: list[str] | None) -> "Dataset":
-    from panelplan.dataset import prepare
-
-    if not labels:
-        return inputs.load()[1]
-    if inputs.classes:
-        raise InputError("--keep and --classes both choose the classes. Drop one of them.")
-    classes = {label: (label,) for label in labels}
-    return prepare(inputs.read(), classes=classes, recipe=inputs.recipe())

@@ -21,13 +21,20 @@ def finalise(
 ) -> None:
     """Train the final model on FILES from Phase 2, and compare its accuracy with the plan."""
     from panelplan.exports import check_free, write_files
-    from panelplan.model import summary, train_final
-    from panelplan.storage import open_study
+    from panelplan.loading import final_model, read_exactly, reading_key, reading_of
+    from panelplan.model import summary
+    from panelplan.settings import Phase2
+    from panelplan.storage import open_plan
 
     check_free(out, summary.FINAL_FILES, overwrite=overwrite, inputs=[study, *inputs.paths])
-    saved, cohort = open_study(file_bytes(study)), inputs.read()
-    final = train_final(saved.study, saved.cohort, cohort, inputs.chosen_classes(cohort))
+    saved = open_plan(file_bytes(study))
+    planned, cache = saved.require_study(), dict(saved.cached)
+    cohort = read_exactly(inputs.given)
+    cache[reading_key(inputs.given)] = reading_of(inputs.given, cohort)
+    cases, controls = inputs.cases_and_controls(cohort)
+    phase2 = Phase2(inputs.given, cases, controls, left_out=tuple(inputs.leave_out or ()))
+    final = final_model(saved.plan.edit({"phase2": phase2}), planned, cache)
     results = summary.final_files(final)
     write_files(out, results, overwrite=overwrite)
     wrote = f"Wrote {', '.join(results)} to {out}."
-    typer.echo("\n".join([*summary.final_text(final), *cohort.notes, wrote]))
+    typer.echo("\n".join([*summary.final_text(final), *final.assay.dataset.cohort.notes, wrote]))

@@ -154,7 +154,9 @@ class Inputs:
         elif not self.example:
             plan, label = Plan(Pilot(**vars(self.given))), self.label
         elif self.files or self._has_reading_options():
-            raise InputError("--example replaces the files and their options. Drop one or the other.")
+            raise InputError(
+                "--example replaces the files and their options. Drop one or the other."
+            )
         else:
             plan, label = with_example(Plan()), EXAMPLE_LABEL
         changes: dict[str, Any] = only_given(

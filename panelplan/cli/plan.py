@@ -33,10 +33,10 @@ def plan(
     """
     from panelplan import exports
     from panelplan.advice import advise
+    from panelplan.cli.rerun import compare, run_plan
     from panelplan.cluster import on_cluster
     from panelplan.dataset import class_sizes
     from panelplan.report import outputs
-    from panelplan.cli.rerun import compare, run_plan
     from panelplan.settings import Design
     from panelplan.storage import save_plan
 

@@ -1,11 +1,12 @@
 """The options of `panelplan plan` that set the goal and the method."""
 
-from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 from panelplan.cli.inputs import only_given
 from panelplan.cli.terminal import option, switch
 from panelplan.errors import InputError
+
 
 @dataclass(frozen=True)
 class GoalOptions:

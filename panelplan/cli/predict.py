@@ -1,5 +1,6 @@
 """`panelplan predict`: apply a locked model to new samples."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -22,10 +23,11 @@ def predict(
 ) -> None:
     """Call new samples with a locked model, and print a table of the calls."""
     from panelplan.exports import check_free, csv_bytes, write_files
-    from panelplan.model import load_model, read_like, summary
+    from panelplan.loading import read_exactly
+    from panelplan.model import load_model, summary
 
     locked = load_model(file_bytes(model))
-    cohort = read_like(locked.preprocessor, *files, samples=inputs.samples, **inputs.settling)
+    cohort = read_exactly(replace(inputs, files=files).given, like=locked.preprocessor)
     calls = locked.predict(cohort)
     if out is not None:
         path = out if out.suffix.lower() == ".csv" else out / "predictions.csv"

@@ -14,7 +14,6 @@ from panelplan.errors import InputError
 
 Out = Annotated[Path, typer.Option(help="Folder for the results.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results there.")]
-Seed = Annotated[int, typer.Option(min=0, help="Seed of the random draws.")]
 
 
 def option(help: str, metavar: str, **limits: Any) -> Any:

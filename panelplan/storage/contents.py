@@ -121,7 +121,9 @@ def _check_shapes(contents: Contents) -> None:
                     _require(len(shape) == len(axes.split()) and tuple(known) == shape, name)
     for path, axis in _POSITIONS.items():
         if (value := _at(contents, path)) is not None and len(places := np.asarray(value)):
-            is_within = places.dtype.kind == "i" and 0 <= places.min() <= places.max() < lengths[axis]
+            is_within = (
+                places.dtype.kind == "i" and 0 <= places.min() <= places.max() < lengths[axis]
+            )
             _require(is_within, path.rpartition(".")[2])
     if dataset := contents.dataset:
         for name, axis in (("samples", "index"), ("genes", "columns")):

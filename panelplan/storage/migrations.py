@@ -16,7 +16,11 @@ Arrays = Mapping[str, np.ndarray]
 
 def from_version_1(stored: Document, arrays: Arrays) -> Document:
     """Its results stand as they were: no batch was heeded, and no technical check was made."""
-    cohort, method, goal = _cohort(stored["cohort"], arrays), _method(stored["method"]), _goal(stored["goal"])
+    cohort, method, goal = (
+        _cohort(stored["cohort"], arrays),
+        _method(stored["method"]),
+        _goal(stored["goal"]),
+    )
     dataset = _dataset(stored["dataset"], arrays) | {"patient_column": cohort["patient"]}
     labels = cohort["samples"].loc[dataset["samples"], cohort["label"]]
     controls, cases = (sorted(set(labels[dataset["endpoint"].strata == code])) for code in (0, 1))

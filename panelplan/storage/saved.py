@@ -48,6 +48,14 @@ class SavedPlan:
     study: Study | None
     cached: dict[Hashable, Any]
 
+    def require_study(self) -> Study:
+        if self.study is None:
+            raise InputError(
+                "This plan was saved before its trade-off was found, so it holds no results. Find the "
+                "trade-off and save it again."
+            )
+        return self.study
+
 
 class SavedStudy(NamedTuple):
     cohort: Cohort
@@ -122,12 +130,7 @@ def save_study(study: Study, cohort: Cohort | None = None) -> bytes:
 
 def open_study(content: bytes) -> SavedStudy:
     """The cohort and the study in the content of a study.panelplan."""
-    study = open_plan(content).study
-    if study is None:
-        raise InputError(
-            "This plan was saved before its trade-off was found, so it holds no results. Find the "
-            "trade-off and save it again."
-        )
+    study = open_plan(content).require_study()
     return SavedStudy(study.dataset.cohort, study)
 
 

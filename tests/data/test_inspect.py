@@ -52,7 +52,7 @@ def test_inspect(inspect, arguments, status, expected):
 
 
 def test_reference_genes_replace_the_default_normalisation():
-    recipe = Inputs(normalise_by="ACTB, GAPDH,").recipe()
+    recipe = Inputs(normalise_by="ACTB, GAPDH,").plan().data.recipe
     assert (recipe.references, recipe.normalisation) == (("ACTB", "GAPDH"), None)
 
 
@@ -60,4 +60,4 @@ def test_one_sample_is_a_question(inspect, tmp_path):
     (tmp_path / "A.txt").write_text("TP53\t5\nMYC\t90\nEGFR\t0\n")
     assert "Only one sample was read, A." in inspect("A.txt")[1]
     with pytest.raises(InputError, match="Only one sample"):
-        Inputs([tmp_path / "A.txt"]).load()
+        Inputs([tmp_path / "A.txt"]).load()[1].prepare()

@@ -6,11 +6,11 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from panelplan.storage.cohort import restore_cohort, store_cohort
+from panelplan.storage.section import Section
 
 from panelplan.cohort import known_patients
 from panelplan.errors import AmbiguousInput, InputError
-from panelplan.storage.cohort import restore_cohort, store_cohort
-from panelplan.storage.section import Section
 
 SAMPLES = ["S1.RCC", "S2.RCC", "S3", "S4.RCC", "S5.RCC", "liver"]
 SHEET = "sample,class\n" + "".join(f"{s},{'xy'[i % 2]}\n" for i, s in enumerate(SAMPLES))
