@@ -141,7 +141,7 @@ def _dtype(cells: np.ndarray | list[str]) -> Any:
 
 
 def unpack(data: bytes) -> tuple[Document, dict[str, Any], int]:
-    """The document, its arrays and files by the names that it gives them, and its format version."""
+    """The document, the arrays and files that it names, and its format version."""
     if not is_study(data):
         raise InputError(
             "This is not a study saved by PanelPlan, or its beginning is damaged. "

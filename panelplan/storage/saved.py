@@ -51,8 +51,8 @@ class SavedPlan:
     def require_study(self) -> Study:
         if self.study is None:
             raise InputError(
-                "This plan was saved before its trade-off was found, so it holds no results. Find the "
-                "trade-off and save it again."
+                "This plan was saved before its trade-off was found, so it holds no results. "
+                "Find the trade-off and save it again."
             )
         return self.study
 

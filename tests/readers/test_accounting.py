@@ -6,8 +6,8 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from panelplan.storage.cohort import restore_cohort, store_cohort
-from panelplan.storage.section import Section
+from panelplan.settings import HeldCohort, Pilot, Plan
+from panelplan.storage import open_plan, save_plan
 
 from panelplan.cohort import known_patients
 from panelplan.errors import AmbiguousInput, InputError
@@ -160,9 +160,7 @@ def test_a_repair_neither_merges_nor_invents_genes(read, workbook, ids, expected
 
 def test_the_account_survives_saving(read):
     cohort = read(UNTIDY, use=["SD"], set_aside=["MYC"], label="age", patient="")
-    document = store_cohort(cohort)
-    arrays, document["values"] = {"values": document["values"]}, "values"
-    opened = restore_cohort(Section(json.loads(json.dumps(document)), arrays))
+    opened = open_plan(save_plan(Plan(Pilot(held=HeldCohort(cohort))))).plan.pilot.held.cohort
     assert (opened.set_aside, opened.patient) == (cohort.set_aside, "")
     assert opened.values.equals(cohort.values)
 

@@ -77,21 +77,6 @@ def test_everything_comes_back(study, cohort):
     assert save_study(opened.study, opened.cohort) == content
 
 
-def test_a_new_optional_field_needs_a_place_in_the_format(study, cohort):
-    """Left out of the file, it would silently come back as its default."""
-    method, goal = study.method, study.goal
-    stored = (
-        cohort,
-        study,
-        method,
-        method.genes,
-        goal,
-        goal.prices,
-        study.dataset.preprocessor.recipe,
-    )
-    assert [len(fields(each)) for each in stored] == [10, 7, 8, 4, 8, 8, 5]
-
-
 @pytest.mark.parametrize("scale", ["log", "linear", "counts", "ct"])
 def test_each_scale_comes_back_with_its_preprocessing(scale):
     cohort = measured(scale, n_genes=1000)

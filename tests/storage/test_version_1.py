@@ -33,13 +33,13 @@ def test_the_cohort(saved):
 
 def test_the_dataset(saved):
     dataset, fitted = saved.study.dataset, saved.study.dataset.preprocessor
-    assert saved.classes == {"healthy": ("normal",), "ill": ("stage I", "stage II")}
+    assert dataset.labels_by_class == {"healthy": ("normal",), "ill": ("stage I", "stage II")}
     assert dataset.y.tolist() == [0] * 12 + [1] * 11
     assert dataset.groups.tolist() == [0, *range(22)]
     assert (dataset.X[0, 0], dataset.X.sum()) == approx((8.23654806, 12628.32734))
     assert dataset.digest.startswith("55092f1f06b8e365")
     assert "Took log2(value + 125)." in dataset.notes
-    recipe = saved.recipe
+    recipe = fitted.recipe
     assert (recipe.normalisation, recipe.transform, recipe.batch) == ("loading", "log2", "site")
     assert (fitted.steps.offset, fitted.envelope.mean.sum()) == approx((125.15, 549.0195124))
     assert fitted.batch_offsets["Zürich"].sum() == approx(-0.8473075)
