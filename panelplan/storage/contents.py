@@ -47,7 +47,7 @@ _AXES = {
     "dataset.endpoint": {"strata": "samples", "names": "classes"},
     "dataset.preprocessor": {"genes": "genes", "inputs": "inputs"},
     "dataset.preprocessor.steps": {"profile": "inputs", "quantiles": "quantiles"},
-    "dataset.preprocessor.training": {"mean sd low high": "inputs"},
+    "dataset.preprocessor.envelope": {"mean sd low high": "inputs"},
     "evaluation": {"ranking": "ranks"},
     "evaluation.candidates": {"columns": "candidates"},
     "evaluation.signal": {"shuffled": "permutations"},

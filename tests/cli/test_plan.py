@@ -147,8 +147,13 @@ def test_options_win_and_the_rest_is_kept(run, saved, study, tmp_path):
 
     result = run("plan", saved, "--out=out", "--overwrite", "--label=class", "--batch=")
     assert "changed the saved study's data" in result.out
-    assert written(tmp_path).study.dataset.labels_by_class == {"normal": ("normal",), "tumour": ("tumour",)}
-    assert written(tmp_path).study.dataset.preprocessor.recipe == replace(study.dataset.preprocessor.recipe, batch=None)
+    assert written(tmp_path).study.dataset.labels_by_class == {
+        "normal": ("normal",),
+        "tumour": ("tumour",),
+    }
+    assert written(tmp_path).study.dataset.preprocessor.recipe == replace(
+        study.dataset.preprocessor.recipe, batch=None
+    )
 
 
 def test_inspect_and_classify_take_a_saved_study_by_any_name(run, version_1):

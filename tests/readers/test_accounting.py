@@ -1,16 +1,15 @@
 """Who the samples are, what became of each row and column, and how the user overrules it."""
 
 import datetime
-import json
 
 import numpy as np
 import pandas as pd
 import pytest
-from panelplan.settings import HeldCohort, Pilot, Plan
-from panelplan.storage import open_plan, save_plan
 
 from panelplan.cohort import known_patients
 from panelplan.errors import AmbiguousInput, InputError
+from panelplan.settings import HeldCohort, Pilot, Plan
+from panelplan.storage import open_plan, save_plan
 
 SAMPLES = ["S1.RCC", "S2.RCC", "S3", "S4.RCC", "S5.RCC", "liver"]
 SHEET = "sample,class\n" + "".join(f"{s},{'xy'[i % 2]}\n" for i, s in enumerate(SAMPLES))
