@@ -11,7 +11,7 @@ from panelplan.cli import main
 from panelplan.model import load_model
 from panelplan.report import outputs
 from panelplan.storage import open_study, save_study
-from panelplan.study import evaluation
+from panelplan.study import planning
 from tests.data.planted import MARKERS, cohort_of, log_values
 
 QUICK = ["--repeats", "10", "--panel-sizes", "5,10"]
@@ -81,7 +81,7 @@ def test_planted_genes_come_out_and_noise_then_leaves_none_behind(run, tmp_path)
 
 @pytest.mark.parametrize("name", outputs.NAMES)
 def test_any_earlier_result_stops_it_before_the_work(run, tmp_path, monkeypatch, name):
-    monkeypatch.delattr(evaluation, "measure")
+    monkeypatch.delattr(planning, "evaluate")
     (tmp_path / "out").mkdir()
     (tmp_path / "out" / name).write_text("earlier")
     assert_refused(run(*plan("signal.csv")), f"already holds {name}")
