@@ -21,8 +21,8 @@ from benchmarks.cohorts import load_dataset
 from ebc_core import CrossValidation, EmpiricalBayesClassifier, cross_validate
 from ebc_core.validation import Folds
 from empd_core import study_folds
-from panelplan.classification import DEFAULT_GENES
 from panelplan.dataset import Dataset
+from panelplan.settings import DEFAULT_GENES
 
 TASKS = (
     ("alon", "class"),

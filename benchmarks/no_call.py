@@ -13,12 +13,18 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.cohorts import load_cohort
-from panelplan.classification import fit_classification
-from panelplan.classification.screening import NO_CALL
+from panelplan.classification import (
+    NO_CALL,
+    LockedModel,
+    fit_classification,
+    load_model,
+    lock_classification,
+    lock_study,
+    train_final,
+)
 from panelplan.cohort import Cohort
 from panelplan.dataset import prepare
 from panelplan.errors import InputError
-from panelplan.model import LockedModel, load_model, lock_classification, lock_study, train_final
 from panelplan.settings import Design, Method
 from panelplan.study import Study, plan_study
 
@@ -98,7 +104,7 @@ def assayed(study: Study, cohort: Cohort, scale: str) -> Cohort:
     fitted = study.dataset.preprocessor
     logs = pd.DataFrame(fitted.process(cohort)[0], cohort.values.index, fitted.inputs)[genes]
     logs += rng.normal(0, 1, (len(logs), 1)) + rng.normal(0, 0.2, logs.shape)
-    logs += np.random.default_rng(1).normal(0, 1, len(genes)) - fitted.envelope.mean.mean()
+    logs += np.random.default_rng(1).normal(0, 1, len(genes)) - fitted.training.mean.mean()
     measured = (29 - logs).clip(upper=40)
     if scale == "counts":
         measured = (2 ** (logs + 7)).map(rng.poisson, na_action="ignore").astype(float)
@@ -121,7 +127,7 @@ def trials(cohort: Cohort, kind: str, n_classes: int, size: int) -> Iterator[dic
             break
         yield from files(f"plan, {classifier}", lock_study(study), new)
         scale = ("ct", "counts")[(number + PILOTS.index(size)) % 2]
-        final = train_final(study, training, assayed(study, training, scale)).model
+        final = train_final(study, assayed(study, training, scale)).model
         row = {"model": f"final, {classifier}", "values": scale, "file": "assay"}
         later = assayed(study, new, scale)
         yield row | no_calls(final, later) | (failed_markers(final, later) if scale == "ct" else {})

@@ -19,8 +19,7 @@ import pandas as pd
 from benchmarks.cohorts import cohorts_folder
 from empd_core import forecast, signal_test, tradeoff
 from panelplan import measuring, prepare, read_cohort
-from panelplan.classification import ClassifierSettings, fit_classification
-from panelplan.model import lock_study
+from panelplan.classification import ClassifierSettings, fit_classification, lock_study
 from panelplan.report import report_files
 from panelplan.settings import Method
 from panelplan.storage import save_study

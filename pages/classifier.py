@@ -30,8 +30,8 @@ with results:
         fit = {"classifier.fitted": True}, "the fit of the classifier"
         st.button("Fit the classifier", type="primary", on_click=workspace().edit, args=fit)
     elif result := background(
-        ("classification", dataset.digest, settings, plan.method.genes),
-        partial(fit_classification, dataset, settings),
+        ("classification", dataset.digest, settings, plan.method.genes, plan.method.seed),
+        partial(fit_classification, dataset, settings, method=plan.method),
         button="Fit the classifier",
         doing="Cross-validating",
         start=True,

@@ -25,12 +25,17 @@ _UNFINISHED = (
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
-    """CSV without the index. Text that a spreadsheet would run gets a leading apostrophe."""
+    """CSV without the index. Text that a spreadsheet would run gets a leading apostrophe.
+
+    Excel reads UTF-8 only after a byte-order mark. pandas and R skip that mark, and a file of
+    ASCII alone goes without it.
+    """
     safe = table.rename(columns=_defused)
     for position, dtype in enumerate(table.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):
             safe.isetitem(position, safe.iloc[:, position].map(_defused))
-    return safe.to_csv(index=False, float_format="%.6g", lineterminator="\n").encode()
+    text = safe.to_csv(index=False, float_format="%.6g", lineterminator="\n")
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 
 def list_bytes(names: Iterable[str]) -> bytes:

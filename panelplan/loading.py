@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
+from panelplan.classification import FinalModel, read_like, train_final
 from panelplan.cohort import Cohort, Decision
 from panelplan.dataset import (
     Classes,
@@ -23,7 +24,6 @@ from panelplan.dataset import (
 from panelplan.dataset.classes import column_of
 from panelplan.dataset.example import EXAMPLE_CLASSES, FULL_SIZE, load_example, load_example_pilot
 from panelplan.errors import AmbiguousInput, InputError
-from panelplan.model import FinalModel, read_like, train_final
 from panelplan.preprocessing import Preprocessor, complete_recipe
 from panelplan.readers import parts, read_cohort
 from panelplan.readers.roles import choose_patient
@@ -429,7 +429,7 @@ def final_model(plan: Plan, study: Study, cache: Cache) -> FinalModel:
         is_mapped = phase2.cases and phase2.controls
         classes = case_and_control(phase2.cases, phase2.controls) if is_mapped else None
         planned = replace(study, chosen=phase2.design) if phase2.design else study
-        return train_final(planned, planned.dataset.cohort, cohort, classes)
+        return train_final(planned, cohort, classes)
 
     return _remembered_or_refused(cache, final_model_key(plan, study), trained)
 

@@ -20,13 +20,13 @@ from empd_core.folds import Protocol
 from empd_core.ranking import Statistic
 from panelplan.cohort import Cohort, Upload
 from panelplan.errors import InputError, refusing
+from panelplan.learners import LEARNERS
 from panelplan.wording import listed
 
 T = TypeVar("T")
-Classifier = Literal["svm", "ebc"]
 
 STATISTIC_NAMES = {"t": "t statistic", "wilcoxon": "Wilcoxon", "nonredundant": "Nonredundant t"}
-CLASSIFIER_NAMES = {"svm": "RBF support vector machine", "ebc": "Empirical Bayes classifier"}
+CLASSIFIER_NAMES = {name: learner.title for name, learner in LEARNERS.items()}
 PRICE_NAMES = {
     "profile": "One genome-wide profile",
     "patient": "Enrolling one patient",
@@ -237,7 +237,7 @@ class Method:
 
     statistic: Statistic = "t"
     protocol: Protocol = "study"
-    classifier: Classifier = "svm"
+    classifier: str = "svm"
     phase1_sizes: tuple[int, ...] | None = None
     panel_sizes: tuple[int, ...] | None = None
     repeats: int | None = None
@@ -245,6 +245,9 @@ class Method:
     genes: GeneRules = GeneRules()
 
     def __post_init__(self) -> None:
+        if self.classifier not in LEARNERS:
+            choices = " or ".join(LEARNERS)
+            raise InputError(f"The classifier must be {choices}, not {self.classifier!r}.")
         _require_within("a number of repeats", self.repeats, 1, MOST_REPEATS)
         if self.seed < 0:
             raise InputError(f"Give a seed of 0 or more, not {self.seed}.")

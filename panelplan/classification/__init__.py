@@ -1,4 +1,4 @@
-"""The empirical Bayes classifier on a Dataset: fitted, cross-validated and applied."""
+"""Every fitted model: classify, lock, finalise and predict."""
 
 from panelplan.classification.calls import (
     Calls,
@@ -7,18 +7,32 @@ from panelplan.classification.calls import (
     explain,
     validated_calls,
 )
-from panelplan.classification.fitting import Classification, fit_classification
-from panelplan.settings import CONFIDENCE, DEFAULT_GENES, ClassifierSettings
+from panelplan.classification.final import FINAL_FILES, FinalModel, train_final
+from panelplan.classification.fitting import Classification, fit_classification, lock_classification
+from panelplan.classification.locking import lock_study
+from panelplan.classification.matching import UnknownLabels
+from panelplan.classification.model import LockedModel, load_model
+from panelplan.classification.reading import read_like
+from panelplan.classification.screen import NO_CALL
+from panelplan.settings import ClassifierSettings
 
 __all__ = [
-    "CONFIDENCE",
-    "DEFAULT_GENES",
+    "FINAL_FILES",
+    "NO_CALL",
     "Calls",
     "Classification",
     "ClassifierSettings",
     "Explanation",
+    "FinalModel",
+    "LockedModel",
+    "UnknownLabels",
     "classify_new",
     "explain",
     "fit_classification",
+    "load_model",
+    "lock_classification",
+    "lock_study",
+    "read_like",
+    "train_final",
     "validated_calls",
 ]

@@ -1,5 +1,6 @@
-"""A classification in words, and as a set of downloads."""
+"""Classifiers, locked models and their calls in words, and as a set of downloads."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 
 import numpy as np
@@ -8,13 +9,21 @@ import pandas as pd
 from empd_core.record import package_versions
 from panelplan.classification import tables
 from panelplan.classification.calls import Calls, validated_calls
-from panelplan.classification.fitting import Classification
-from panelplan.classification.settings import SELECTIONS
-from panelplan.wording import counted, listed
+from panelplan.classification.fitting import SELECTIONS, Classification
+from panelplan.classification.model import LockedModel
+from panelplan.classification.screen import NO_CALL
+from panelplan.cohort import Cohort
+from panelplan.dataset.classes import labels_meant
+from panelplan.wording import SCALE_NAMES, counted, listed
 
 LEAST_TRUST = 0.5
 _MOST_REASONS = 3
-TECHNICAL = "There is no locked model, because the difference between the classes may be technical."
+USE = "For research only, not for diagnosing a patient."
+UNCONFIRMED = (
+    "Too few held-out patients have confirmed this model, so its probabilities are held near the "
+    "priors."
+)
+_HEADINGS = {"p_": "Probability of ", "raw_p_": "Uncalibrated probability of "}
 # Every file that `panelplan classify` can write.
 FILES = (
     "classifier.txt",
@@ -34,38 +43,14 @@ FILES = (
 
 def verdict(result: Classification) -> str:
     run = result.validation
+    is_weak = not result.doubt and result.classifier.calibration_.trust < LEAST_TRUST
     return (
         f"In cross-validation, {run.errors} of {counted(len(run.truth), 'sample')} went to the "
         f"wrong class (balanced accuracy {run.balanced_accuracy:.0%}). The log-loss is "
         f"{run.log_loss:.2f}, where guessing scores {run.guessing_log_loss:.2f}; lower is better."
+        + f" {UNCONFIRMED}"
+        * is_weak
     )
-
-
-def doubt(result: Classification) -> str | None:
-    """Why the calls should not be used, if they should not."""
-    run = result.validation
-    if result.dataset.technical:
-        return "The classifier may be reading a technical difference. Do not rely on its calls."
-    if result.classifier.calibration_.trust >= LEAST_TRUST and run.log_loss < run.guessing_log_loss:
-        return None
-    return (
-        "These samples give too little evidence that the classifier beats guessing. Do not rely "
-        "on its calls: the classes may not differ, or more patients may be needed to show it."
-    )
-
-
-def why_no_model(result: Classification) -> str | None:
-    """Why the classifier cannot be handed over as model.json, if it cannot."""
-    if result.dataset.technical:
-        return TECHNICAL
-    if doubt(result):
-        return (
-            "There is no locked model, because held-out patients gave too little evidence that "
-            "the classifier beats guessing. Profile more patients, or compare other classes."
-        )
-    if result.settings.matched_control is not None:
-        return "A classifier that needs matched controls cannot be locked."
-    return None
 
 
 def certainty(calls: pd.DataFrame, confidence: float) -> str:
@@ -82,9 +67,9 @@ def certainty(calls: pd.DataFrame, confidence: float) -> str:
 
 
 def new_sample_cautions(result: Classification, calls: Calls) -> list[str]:
-    samples = calls.profiles.samples
+    samples = calls.samples
     seen = samples[np.isin(samples, result.profiles.samples)]
-    cautions = no_call_cautions(calls.table())
+    cautions = _no_call_cautions(calls.table())
     if seen.size:
         cautions.append(
             f"The training data has samples of the same name: {listed(seen)}. If they are the same "
@@ -93,7 +78,7 @@ def new_sample_cautions(result: Classification, calls: Calls) -> list[str]:
     return cautions
 
 
-def no_call_cautions(calls: pd.DataFrame) -> list[str]:
+def _no_call_cautions(calls: pd.DataFrame) -> list[str]:
     """The commonest reasons in full, since a table on the screen cuts them short."""
     unjudged = calls[calls["reason"] != ""]
     if unjudged.empty:
@@ -105,6 +90,73 @@ def no_call_cautions(calls: pd.DataFrame) -> list[str]:
         f"{' '.join(told)} The table gives each sample's reason. Check how the file was exported, "
         "or measure those samples again."
     ]
+
+
+def describe_model(model: LockedModel) -> str:
+    classes = zip(model.classes, model.training.patients, strict=True)
+    priors = zip(model.classes, model.priors, strict=True)
+    return (
+        f"{model.learner.title} on {counted(len(model.genes), 'gene')}, trained on "
+        f"{SCALE_NAMES[model.preprocessor.steps.scale]} of "
+        f"{' and '.join(f'{n} {name}' for name, n in classes)} patients. Probabilities assume "
+        f"{' and '.join(f'{prior:.0%} {name}' for name, prior in priors)} among those tested. {USE}"
+    )
+
+
+def model_cautions(model: LockedModel) -> list[str]:
+    is_weak = model.calibration.trust < LEAST_TRUST
+    return [*model.training.cautions, *[f"{UNCONFIRMED} Do not rely on its calls yet."] * is_weak]
+
+
+def call_cautions(calls: pd.DataFrame) -> list[str]:
+    cautions = _no_call_cautions(calls)
+    gapped = calls["sample"][(calls.genes_missing > 0) & (calls.reason == "")]
+    if len(gapped):
+        cautions.append(
+            f"Some of the model's genes failed or have no value in {listed(gapped)}. The training "
+            "mean took their place, and no other plausible value clearly changes those calls."
+        )
+    return cautions
+
+
+def error_count(calls: pd.DataFrame, cohort: Cohort, classes: Sequence[str]) -> str | None:
+    """How a table of calls agrees with the new samples' own labels. None if they have none."""
+    merged = {name: name.split(" + ") for name in classes}
+    truths = {}
+    for name, column in cohort.samples.items():
+        meant = labels_meant(column, merged).items()
+        truth = column.map({label: each for each, labels in meant for label in labels})
+        # A column that nobody chose counts only if it holds nothing else.
+        if truth.notna().any() and (name == cohort.label or truth[column != ""].notna().all()):
+            truths[name] = truth
+    name = cohort.label if cohort.label in truths or len(truths) != 1 else next(iter(truths))
+    if name not in truths:
+        return None
+    called = calls.set_index("sample")["most_probable" if "most_probable" in calls else "call"]
+    truth = truths[name].reindex(called.index).dropna()
+    called = called[truth.index]
+    is_wrong = (called != truth)[called != NO_CALL]
+    by_class = is_wrong.groupby(truth).agg(["sum", "size"]).itertuples()
+    shares = ", ".join(f"{wrong} of {size} {each}" for each, wrong, size in by_class)
+    unjudged = len(called) - len(is_wrong)
+    return (
+        f"By the labels in {name!r}, {is_wrong.sum()} of {counted(len(is_wrong), 'sample')} went "
+        "to the wrong class"
+        + (f" ({shares})." if shares else ".")
+        + f" Another {unjudged} got no call." * bool(unjudged)
+    )
+
+
+def with_headings(table: pd.DataFrame) -> pd.DataFrame:
+    """For a page: `p_NEG` becomes "Probability of NEG". Files keep the short names."""
+
+    def heading(column: str) -> str:
+        for prefix, words in _HEADINGS.items():
+            if column.startswith(prefix):
+                return words + column.removeprefix(prefix)
+        return column.replace("_", " ").capitalize()
+
+    return table.rename(columns=heading)
 
 
 def method(result: Classification) -> str:

@@ -76,10 +76,9 @@ def classify(
 ) -> None:
     """Cross-validate the classifier on every label, or on --classes, and call new samples."""
     from panelplan import classification as ebc
-    from panelplan.classification import summary
+    from panelplan.classification import lock_classification, summary
     from panelplan.exports import check_free, csv_bytes, write_files
     from panelplan.loading import classifier_settings, read_exactly
-    from panelplan.model import lock_classification
     from panelplan.settings import split_names
 
     given = [*inputs.paths, *(new or ()), *([new_samples] if new_samples else [])]
@@ -123,10 +122,10 @@ def classify(
             theirs = replace(theirs, label=None, patient=None)
         new_cohort = read_exactly(theirs.given, like=dataset.preprocessor)
     with progress_bar("Cross-validating") as progress:
-        result = ebc.fit_classification(dataset, settings, progress)
+        result = ebc.fit_classification(dataset, settings, progress, method=plan.method)
 
     tables = summary.result_tables(result, confidence)
-    doubt = summary.doubt(result)
+    doubt = result.doubt
     warnings = [*dataset.cautions, *([doubt] if doubt else [])]
     lines = [*dataset.notes, "", summary.method(result), summary.verdict(result)]
     lines.append(summary.certainty(tables["posteriors"], confidence))
@@ -134,9 +133,10 @@ def classify(
         calls = ebc.classify_new(result, new_cohort)
         tables[calls.name] = calls.table(confidence)
         lines.append(f"New samples: {summary.certainty(tables[calls.name], confidence)}")
-        lines += new_cohort.notes
+        errors = summary.error_count(tables[calls.name], new_cohort, calls.classes)
+        lines += filter(None, [errors, *new_cohort.notes])
         warnings += summary.new_sample_cautions(result, calls)
-    if no_model := summary.why_no_model(result):
+    if no_model := result.why_no_model:
         lines.append(no_model)
     text = "\n".join([*lines, *(f"Warning: {warning}" for warning in warnings), ""])
     files = {f"{name}.csv": csv_bytes(table) for name, table in tables.items()}

@@ -20,13 +20,13 @@ def finalise(
     overwrite: Overwrite = False,
 ) -> None:
     """Train the final model on FILES from Phase 2, and compare its accuracy with the plan."""
+    from panelplan.classification import FINAL_FILES
     from panelplan.exports import check_free, write_files
     from panelplan.loading import final_model, read_exactly, reading_key, reading_of
-    from panelplan.model import summary
     from panelplan.settings import Phase2
     from panelplan.storage import open_plan
 
-    check_free(out, summary.FINAL_FILES, overwrite=overwrite, inputs=[study, *inputs.paths])
+    check_free(out, FINAL_FILES, overwrite=overwrite, inputs=[study, *inputs.paths])
     saved = open_plan(file_bytes(study))
     planned, cache = saved.require_study(), dict(saved.cached)
     cohort = read_exactly(inputs.given)
@@ -34,7 +34,7 @@ def finalise(
     cases, controls = inputs.cases_and_controls(cohort)
     phase2 = Phase2(inputs.given, cases, controls, left_out=tuple(inputs.leave_out or ()))
     final = final_model(saved.plan.edit({"phase2": phase2}), planned, cache)
-    results = summary.final_files(final)
+    results = final.files()
     write_files(out, results, overwrite=overwrite)
     wrote = f"Wrote {', '.join(results)} to {out}."
-    typer.echo("\n".join([*summary.final_text(final), *final.assay.dataset.cohort.notes, wrote]))
+    typer.echo("\n".join([*final.text, wrote]))

@@ -11,7 +11,7 @@ from panelplan.cli.inputs import SETTLING, Inputs
 from panelplan.cli.terminal import Overwrite, file_bytes
 
 
-@grouped_options(only=("samples", *SETTLING))
+@grouped_options(only=("samples", "label", *SETTLING))
 def predict(
     model: Annotated[Path, typer.Argument(help="The model.json.")],
     files: Annotated[list[Path], typer.Argument(help="The new samples: one or many.")],
@@ -22,9 +22,9 @@ def predict(
     overwrite: Overwrite = False,
 ) -> None:
     """Call new samples with a locked model, and print a table of the calls."""
+    from panelplan.classification import load_model, summary
     from panelplan.exports import check_free, csv_bytes, write_files
     from panelplan.loading import read_exactly
-    from panelplan.model import load_model, summary
 
     locked = load_model(file_bytes(model))
     cohort = read_exactly(replace(inputs, files=files).given, like=locked.preprocessor)
@@ -39,5 +39,7 @@ def predict(
     typer.echo("\n".join([summary.describe_model(locked), *cohort.notes]), err=True)
     shown = calls if any(calls.reason) else calls.drop(columns="reason")
     typer.echo(shown.to_string(index=False, float_format="{:.3f}".format, na_rep="-"))
+    if errors := summary.error_count(calls, cohort, locked.classes):
+        typer.echo(errors, err=True)
     for caution in (*summary.model_cautions(locked), *summary.call_cautions(calls)):
         typer.echo(f"Warning: {caution}", err=True)

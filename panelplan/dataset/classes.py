@@ -105,6 +105,15 @@ def resolve_classes(cohort: Cohort, classes: Classes | None) -> dict[str, tuple[
     return chosen
 
 
+def labels_meant(column: pd.Series, classes: Classes) -> dict[str, list[str]]:
+    """The labels in `column` that spell each class's name or one of its labels, in any case."""
+    labels, meant = sorted(set(column)), {}
+    for name, merged in classes.items():
+        spellings = {text.casefold() for text in (name, *merged)}
+        meant[name] = [label for label in labels if label.strip().casefold() in spellings]
+    return meant
+
+
 def case_and_control(case: Sequence[str], control: Sequence[str]) -> dict[str, tuple[str, ...]]:
     """The `classes` of a two-class study, each named after the labels merged into it."""
     if set(case) == set(control):

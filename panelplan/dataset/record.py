@@ -65,6 +65,11 @@ class Dataset:
         return self.endpoint.names
 
     @property
+    def patients(self) -> np.ndarray:
+        """Each sample's patient as a code, even where none repeats."""
+        return np.arange(len(self.y)) if self.groups is None else self.groups
+
+    @property
     def sheet(self) -> pd.DataFrame:
         """The sample sheet, with a row for each row of `X`."""
         return self.cohort.samples.loc[list(self.samples)]

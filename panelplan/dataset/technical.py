@@ -186,7 +186,7 @@ def technical_cause(
     if batches is not None and association(batches, y) >= STRONG:
         # A patient's samples may be in different batches, and then say nothing within one.
         apart = np.unique(np.c_[groups, batches], axis=0, return_inverse=True)[1]
-        if signal_p_value(fit.X, y, apart, batches) > _FOUND:
+        if _p_value(fit.X, y, apart, batches) > _FOUND:
             return (
                 f"The batch {column!r} is confounded with the class, and within batches the "
                 f"classes show no difference. {_CURE}"
@@ -195,11 +195,9 @@ def technical_cause(
         return None
     # One of four measures often differs by chance, and is blamed only if it explains a signal away.
     is_certain = any(difference.is_certain for difference in differences)
-    if signal_p_value(levelled(cohort, fit), y, groups, batches) <= (
-        _FOUND if is_certain else _GONE
-    ):
+    if _p_value(levelled(cohort, fit), y, groups, batches) <= (_FOUND if is_certain else _GONE):
         return None
-    if not is_certain and signal_p_value(fit.X, y, groups, batches) > _FOUND:
+    if not is_certain and _p_value(fit.X, y, groups, batches) > _FOUND:
         return None
     return (
         f"The samples differ as wholes: {differences[0].description}. Handling in the lab can do "
@@ -208,13 +206,17 @@ def technical_cause(
 
 
 def signal_p_value(
-    X: np.ndarray, y: np.ndarray, groups: np.ndarray, batches: np.ndarray | None
-) -> float:
-    """That no class differs from the rest. With too few patients to test, nothing is blamed."""
-    if X.shape[1] == 0:
-        return 1.0
+    X: np.ndarray, y: np.ndarray, groups: np.ndarray, batches: np.ndarray | None, seed: int = 0
+) -> float | None:
+    """That no class differs from the rest. None with too few patients to test."""
     p_values = []
     for label in range(1, 2) if y.max() == 1 else range(y.max() + 1):
         with suppress(DesignError):
-            p_values.append(signal_test(X, y == label, groups=groups, batches=batches).p_value)
-    return min(p_values, default=0) * min(len(p_values), _MOST_CORRECTED)
+            test = signal_test(X, y == label, groups=groups, batches=batches, random_state=seed)
+            p_values.append(test.p_value)
+    return min(min(p_values) * min(len(p_values), _MOST_CORRECTED), 1) if p_values else None
+
+
+def _p_value(X: np.ndarray, y: np.ndarray, groups: np.ndarray, batches: np.ndarray | None) -> float:
+    """With too few patients to test, nothing is blamed."""
+    return 1.0 if X.shape[1] == 0 else signal_p_value(X, y, groups, batches) or 0.0

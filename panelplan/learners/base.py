@@ -9,13 +9,13 @@ import numpy as np
 class Learner(ABC):
     """A kind of classifier. An instance is one that was fitted.
 
-    A subclass is a frozen dataclass of arrays and numbers, which are the `parameters` of
+    A subclass is a frozen dataclass of `Floats` and numbers, which are the `parameters` of
     model.json. It imports its libraries only when it is used, so that the settings load quickly.
 
     Attributes
     ----------
     name : str
-        As in `Method.classifier` and model.json.
+        As in `Method.classifier` and model.json. A field, whose type is that one literal.
     title : str
         For a menu.
     description : str
@@ -26,7 +26,7 @@ class Learner(ABC):
         Whether the forecast was fitted to this classifier's learning curves.
     """
 
-    name: ClassVar[str]
+    name: str
     title: ClassVar[str]
     description: ClassVar[str]
     steepest: ClassVar[float]

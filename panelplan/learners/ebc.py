@@ -1,10 +1,11 @@
 """The empirical Bayes classifier of Ji, Tsui and Kim (2005)."""
 
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, fields
+from typing import Any, Literal, Self
 
 import numpy as np
 
+from panelplan.arrays import Floats, Integers
 from panelplan.learners.base import Learner
 
 
@@ -12,7 +13,6 @@ from panelplan.learners.base import Learner
 class Ebc(Learner):
     """Its fields are those of `ebc_core.model.Model`."""
 
-    name = "ebc"
     title = "Empirical Bayes classifier"
     description = (
         "an empirical Bayes classifier that pools variances within groups of genes of similar "
@@ -20,12 +20,13 @@ class Ebc(Learner):
     )
     steepest = 1.0  # its scores are log odds already
 
-    group: np.ndarray
-    means: np.ndarray
-    variances: np.ndarray
-    inflation: np.ndarray
-    shape: np.ndarray
-    rate: np.ndarray
+    group: Integers
+    means: Floats
+    variances: Floats
+    inflation: Floats
+    shape: Floats
+    rate: Floats
+    name: Literal["ebc"] = "ebc"
 
     @classmethod
     def engine_options(cls) -> dict[str, Any]:
@@ -42,7 +43,8 @@ class Ebc(Learner):
     def scores(self, X: np.ndarray) -> np.ndarray:
         from ebc_core.model import Model
 
-        return Model(**vars(self)).log_likelihood(X)
+        parameters = {field.name: getattr(self, field.name) for field in fields(Model)}
+        return Model(**parameters).log_likelihood(X)
 
     def centres(self) -> np.ndarray:
         return self.means

@@ -1,16 +1,16 @@
 """The support vector machine of Jaeger et al. (2005)."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
+from panelplan.arrays import Floats
 from panelplan.learners.base import Learner
 
 
 @dataclass(frozen=True, eq=False)
 class Svm(Learner):
-    name = "svm"
     title = "RBF support vector machine"
     description = (
         "a support vector machine (Cortes and Vapnik 1995) with a radial kernel on standardised "
@@ -19,12 +19,13 @@ class Svm(Learner):
     steepest = 20.0  # its margin is 1
     is_forecast_basis = True
 
-    mean: np.ndarray  # (genes,)
-    sd: np.ndarray  # (genes,)
+    mean: Floats  # (genes,)
+    sd: Floats  # (genes,)
     gamma: float
-    support_vectors: np.ndarray  # (vectors, genes), standardised
-    coefficients: np.ndarray  # (vectors,)
+    support_vectors: Floats  # (vectors, genes), standardised
+    coefficients: Floats  # (vectors,)
     intercept: float
+    name: Literal["svm"] = "svm"
 
     @classmethod
     def engine_options(cls) -> dict[str, Any]:

@@ -1,9 +1,14 @@
 """Which samples and genes are usable, and which genes serve as a reference."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
 import numpy as np
+import pandas as pd
 
 from panelplan.cohort import Cohort, Scale
 from panelplan.errors import InputError
+from panelplan.genes import current_symbol, split_symbols
 from panelplan.preprocessing.recipe import SMALL_PANEL, Recipe
 from panelplan.preprocessing.steps import detected, log_levels, rising_with_rna
 from panelplan.readers.ct import CT_CEILING
@@ -89,6 +94,38 @@ def housekeeping_genes(cohort: Cohort) -> np.ndarray:
     if cohort.symbols is not None:
         known |= cohort.symbols.str.upper().isin(HOUSEKEEPING).to_numpy()
     return known
+
+
+def find_genes(
+    genes: Iterable[Sequence[str]],
+    ids: pd.Index,
+    symbols: pd.Series | None,
+    *,
+    unique: bool = False,
+) -> list[str]:
+    """For each gene's names, the one of `ids` that measures it, or "".
+
+    IDs come before symbols, and present symbols before former ones; case does not count. Of
+    several matches the first serves, or none if it must be `unique`.
+    """
+    named = [(each, each) for each in sorted(ids)]
+    by_symbol = [] if symbols is None else sorted(symbols.items())
+    updated = [(each, current_symbol(name)) for each, name in (*named, *by_symbol)]
+    known: dict[str, list[str]] = {"": []}
+    for pairs in (named, by_symbol, updated):
+        matches = defaultdict(list)
+        for each, name in dict.fromkeys((each, name.casefold()) for each, name in pairs):
+            matches[name].append(each)
+        known = matches | known
+    found = []
+    for names in genes:
+        parts = [part for name in names for part in split_symbols(name)]
+        spellings = (
+            name.strip().casefold() for name in (*names, *parts, *map(current_symbol, parts))
+        )
+        columns = next(filter(None, map(known.get, spellings)), [""])
+        found.append("" if unique and len(columns) > 1 else columns[0])
+    return found
 
 
 def steadily_detected(cohort: Cohort, floor: float | None) -> np.ndarray:

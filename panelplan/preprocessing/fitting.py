@@ -7,11 +7,10 @@ import pandas as pd
 
 from panelplan.cohort import Cohort, Scale
 from panelplan.errors import InputError
-from panelplan.preprocessing.envelope import Envelope
 from panelplan.preprocessing.filtering import find_floor, reference_genes, usable_genes
-from panelplan.preprocessing.preprocessor import Preprocessor
+from panelplan.preprocessing.preprocessor import Preprocessor, TrainingSummary
 from panelplan.preprocessing.recipe import SMALL_PANEL, Recipe, complete_recipe, is_logged
-from panelplan.preprocessing.steps import Steps, detected, loadings, log_levels, rising_with_rna
+from panelplan.preprocessing.steps import Average, Steps, detected, log_levels, rising_with_rna
 from panelplan.readers.scale import scale_as_given
 from panelplan.wording import counted, listed
 
@@ -40,9 +39,9 @@ def fit_preprocessor(cohort: Cohort, recipe: Recipe | None = None) -> Fit:
         )
     steps = _fit_steps(raw, cohort.scale, recipe, floor, references)
     processed = steps.apply(raw)
-    envelope = Envelope.around(raw, processed, steps)
+    summary = TrainingSummary.of(raw, processed, steps)
     is_declared = inputs.isin(() if recipe.references else cohort.references)
-    markers = ~references & ~is_declared & (envelope.sd > 1e-9 * np.abs(envelope.mean))
+    markers = ~references & ~is_declared & (summary.sd > 1e-9 * np.abs(summary.mean))
     _require_genes(markers, notes)
 
     notes += _describe(steps, list(inputs[references]))
@@ -50,19 +49,19 @@ def fit_preprocessor(cohort: Cohort, recipe: Recipe | None = None) -> Fit:
         notes.append(f"Filled {counted(n_gaps, 'missing value')} with the gene's mean.")
     offsets = {}
     if recipe.batch is not None:
-        offsets = _batch_offsets(processed, envelope, cohort.samples[recipe.batch])
+        offsets = _batch_offsets(processed, summary, cohort.samples[recipe.batch])
         notes.append(f"Removed each gene's offset between the batches in {recipe.batch!r}.")
     preprocessor = Preprocessor(
-        tuple(inputs), tuple(inputs[markers]), steps, envelope, offsets, scale_as_given(cohort)
+        tuple(inputs), tuple(inputs[markers]), steps, summary, offsets, scale_as_given(cohort)
     )
     X = preprocessor.finish(processed, cohort.samples).compress(markers, axis=1)
-    normalisers = inputs[references][np.argsort(envelope.sd[references], kind="stable")]
+    normalisers = inputs[references][np.argsort(summary.sd[references], kind="stable")]
     is_loading = recipe.normalisation == "loading"
     return Fit(preprocessor, X, tuple(notes), tuple(normalisers) if is_loading else ())
 
 
-def _require_genes(kept: np.ndarray, notes: list[str]) -> None:
-    if not kept.any():
+def _require_genes(usable: np.ndarray, notes: list[str]) -> None:
+    if not usable.any():
         cure = "Check that the file holds expression values, and that its scale was read rightly."
         raise InputError(" ".join(["No gene varies between the samples.", *notes, cure]))
 
@@ -77,7 +76,8 @@ def _fit_steps(
     elif recipe.normalisation == "loading":
         anchors = references if references.any() else _anchor_genes(raw, scale, floor)
         profile[anchors] = np.nanmean(log_levels(raw[:, anchors], scale, floor), axis=0)
-    steps = Steps(scale, recipe, floor, 1.0, profile, quantiles)
+    average: Average = "mean" if references.any() else "median"
+    steps = Steps(scale, recipe, floor, 1.0, profile, quantiles, average)
     return steps if is_logged(scale) else replace(steps, offset=_offset(raw, steps))
 
 
@@ -93,21 +93,21 @@ def _offset(raw: np.ndarray, steps: Steps) -> float:
         if steps.recipe.normalisation != "loading":
             return 1.0
         # One read in a shallow library, so that its zeros do not set it apart from deep ones.
-        shallow = np.quantile(loadings(raw, steps.profile, steps.scale, steps.floor), 0.1)
+        shallow = np.quantile(steps.loadings(raw), 0.1)
         return float(max(1, 2**-shallow))
     sizes = np.abs(raw[(raw != 0) & (raw > (-np.inf if steps.floor is None else steps.floor))])
     return float(np.quantile(sizes, 0.25)) if sizes.size else 1.0
 
 
 def _batch_offsets(
-    processed: np.ndarray, envelope: Envelope, batches: pd.Series
+    processed: np.ndarray, summary: TrainingSummary, batches: pd.Series
 ) -> dict[str, np.ndarray]:
     """Each batch's mean deviation, less the share that chance alone gives a batch of its size."""
     offsets = {}
-    varying = envelope.sd > 0
+    varying = summary.sd > 0
     for batch in sorted(set(batches) - {""}):
-        deviations = np.nan_to_num(processed[(batches == batch).to_numpy()] - envelope.mean)
-        size, z = len(deviations), deviations[:, varying] / envelope.sd[varying]
+        deviations = np.nan_to_num(processed[(batches == batch).to_numpy()] - summary.mean)
+        size, z = len(deviations), deviations[:, varying] / summary.sd[varying]
         seen = np.mean(z.mean(axis=0) ** 2)
         if size > 1 and seen > 0:
             by_chance = z.var(axis=0, ddof=1).mean() * (1 / size - 1 / len(processed))
@@ -124,7 +124,7 @@ def _describe(steps: Steps, references: list[str]) -> list[str]:
     elif references and steps.recipe.normalisation == "loading":
         kind = "reference" if steps.recipe.references else "housekeeping"
         notes.append(
-            f"Removed each sample's loading by the {kind} genes {listed(references)}, "
+            f"Removed each sample's loading by the mean of the {kind} genes {listed(references)}, "
             "which are therefore not offered as markers."
         )
     elif steps.recipe.normalisation == "loading":

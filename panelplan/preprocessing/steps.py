@@ -1,11 +1,16 @@
 """Normalisation and the log-like transform. Arrays are samples x genes, with NaN for a gap."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
+from panelplan.arrays import Floats
 from panelplan.cohort import Scale
 from panelplan.preprocessing.recipe import Recipe, is_logged
+
+Average = Literal["median", "mean"]
+OUT_OF_LINE = 2  # doublings from the other reference genes, beyond which one has failed
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,8 +23,9 @@ class Steps:
     offset: float  # added before log2, or the divisor inside arcsinh
     # For loading, the log2 level of each anchor gene and NaN for the others.
     # For quantiles, each gene's mean, which holds the rank of a missing value.
-    profile: np.ndarray
-    quantiles: np.ndarray  # the distribution that every sample is given, ascending
+    profile: Floats
+    quantiles: Floats  # the distribution that every sample is given, ascending
+    average: Average = "median"  # of the anchor genes: the mean, where they are reference genes
 
     def apply(self, values: np.ndarray) -> np.ndarray:
         return log_like(self.normalise(values), self.recipe.transform, self.offset)
@@ -35,12 +41,30 @@ class Steps:
                 result[row] = _match_quantiles(np.where(gaps, self.profile, sample), self.quantiles)
                 result[row, gaps] = np.nan
         else:
-            shift = loadings(values, self.profile, self.scale, self.floor)[:, None]
+            shift = self.loadings(values)[:, None]
             result = values - shift if is_logged(self.scale) else values / 2**shift
         if self.floor is not None:
             # "Not detected" must stay one value, or it would carry each sample's loading.
             result[(values <= self.floor) | (result < self.floor)] = self.floor
         return result
+
+    def loadings(self, values: np.ndarray) -> np.ndarray:
+        """Each sample's average log2 ratio to the profile of the anchor genes that it detects.
+
+        Over many genes that is the median (Anders and Huber 2010).
+        """
+        anchors = ~np.isnan(self.profile)
+        ratios = log_levels(values[:, anchors], self.scale, self.floor) - self.profile[anchors]
+        average = _mean_of_sound if self.average == "mean" else np.median
+        seen = (row[~np.isnan(row)] for row in ratios)
+        return np.array([average(row) if row.size else 0.0 for row in seen])
+
+
+def _mean_of_sound(ratios: np.ndarray) -> float:
+    """One failed well would otherwise shift every marker of its sample."""
+    middle = np.median(ratios)
+    sound = ratios[np.abs(ratios - middle) <= OUT_OF_LINE]
+    return float(sound.mean() if sound.size else middle)
 
 
 def rising_with_rna(values: np.ndarray, scale: Scale) -> np.ndarray:
@@ -60,16 +84,6 @@ def log_levels(values: np.ndarray, scale: Scale, floor: float | None) -> np.ndar
     """Detected values on the log2 scale, and NaN for the others."""
     levels = np.where(detected(values, scale, floor), values, np.nan)
     return levels if is_logged(scale) else np.log2(levels, out=levels)
-
-
-def loadings(
-    values: np.ndarray, profile: np.ndarray, scale: Scale, floor: float | None
-) -> np.ndarray:
-    """Each sample's median log2 ratio to the anchor genes' profile (Anders and Huber 2010)."""
-    anchors = ~np.isnan(profile)
-    ratios = log_levels(values[:, anchors], scale, floor) - profile[anchors]
-    seen = (row[~np.isnan(row)] for row in ratios)
-    return np.array([np.median(row) if row.size else 0.0 for row in seen])
 
 
 def log_like(values: np.ndarray, transform: str | None, offset: float) -> np.ndarray:

@@ -4,6 +4,7 @@ from empd_core.kernels.redundancy import POOL
 from empd_core.signal import SIGNIFICANCE, TOP_GENES
 from panelplan import __version__
 from panelplan.advice import describe_groups, describe_patients
+from panelplan.learners import LEARNERS
 from panelplan.study import Study
 from panelplan.wording import SCALE_NAMES, counted, listed
 
@@ -12,13 +13,6 @@ _RANKINGS = {
     "wilcoxon": "by Wilcoxon's rank-sum statistic",
     "nonredundant": f"by the absolute two-sample t statistic, with the best {POOL} reordered to "
     "penalise correlation with genes already chosen",
-}
-_CLASSIFIERS = {
-    "svm": "a support vector machine (Cortes and Vapnik 1995) with a radial kernel on "
-    "standardised genes, with C = 1 and gamma = 1 / the number of genes, fixed in advance and "
-    "not tuned",
-    "ebc": "an empirical Bayes classifier that pools variances within groups of genes of similar "
-    "abundance (reconstructed from Ji et al. 2005), with equal priors for the two classes",
 }
 _SIGNAL_STATISTICS = {
     "strongest genes": f"the sum of the {', '.join(map(str, TOP_GENES))} largest squared t "
@@ -38,7 +32,7 @@ def methods(study: Study, scale: str) -> list[str]:
 
 
 def describe_classifier(study: Study) -> str:
-    return _CLASSIFIERS[study.method.classifier]
+    return LEARNERS[study.method.classifier].description
 
 
 def describe_ranking(study: Study) -> str:
@@ -159,7 +153,7 @@ def _forecast(study: Study) -> str:
     assert forecast is not None
     own = {
         "the forced genes": bool(method.genes.forced),
-        "the empirical Bayes classifier": method.classifier != "svm",
+        "the choice of classifier": not LEARNERS[method.classifier].is_forecast_basis,
     }
     notes = ""
     if adjusted := " and ".join(name for name, applies in own.items() if applies):

@@ -1,6 +1,6 @@
 """The specification of the model that `lock_study` makes."""
 
-from panelplan.model.locking import CALIBRATION_FOLDS
+from panelplan.classification.locking import CALIBRATION_FOLDS
 from panelplan.report.document import Block, Heading, facts
 from panelplan.report.methods import describe_classifier, describe_pilot, describe_ranking
 from panelplan.study import Study

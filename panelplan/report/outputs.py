@@ -6,10 +6,10 @@ from dataclasses import asdict
 import pandas as pd
 
 from panelplan.advice import advise
+from panelplan.classification import lock_study
 from panelplan.cohort import Cohort
 from panelplan.dataset import class_sizes
 from panelplan.exports import csv_bytes, list_bytes
-from panelplan.model import lock_study
 from panelplan.report import report_files, tables
 from panelplan.report.panel_files import panel_files
 from panelplan.storage import save_study

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pydantic
 
+from panelplan.classification import FinalModel
 from panelplan.cohort import Cohort
 from panelplan.dataset import Dataset, without_samples
 from panelplan.loading import cohort_without_files
-from panelplan.model import FinalModel
 from panelplan.settings import Plan
 from panelplan.storage.archive import Damage, Document, as_document
 from panelplan.study.designs import Performance
@@ -47,7 +47,7 @@ _AXES = {
     "dataset.endpoint": {"strata": "samples", "names": "classes"},
     "dataset.preprocessor": {"genes": "genes", "inputs": "inputs"},
     "dataset.preprocessor.steps": {"profile": "inputs", "quantiles": "quantiles"},
-    "dataset.preprocessor.envelope": {"mean sd low high": "inputs"},
+    "dataset.preprocessor.training": {"mean sd low high": "inputs"},
     "evaluation": {"ranking": "ranks"},
     "evaluation.candidates": {"columns": "candidates"},
     "evaluation.signal": {"shuffled": "permutations"},

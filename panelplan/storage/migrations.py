@@ -70,7 +70,7 @@ def _dataset(stored: Document, arrays: Arrays) -> Document:
         "steps": _take(fitted, "scale floor offset")
         | _take(fitted, "profile quantiles", arrays)
         | {"recipe": recipe},
-        "envelope": _take(seen, "mean sd low high", arrays)
+        "training": _take(seen, "mean sd low high", arrays)
         | _take(seen, "n_samples=samples narrowest_span widest_span largest_shift"),
         "batch_offsets": dict(offsets),
     }

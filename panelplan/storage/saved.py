@@ -5,11 +5,11 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from panelplan.classification import FinalModel
 from panelplan.cohort import Cohort
 from panelplan.dataset import Dataset
 from panelplan.errors import InputError
 from panelplan.loading import Cache, final_model_key, load, reading_key, reading_of
-from panelplan.model import FinalModel
 from panelplan.settings import DataChoices, HeldCohort, Pilot, Plan
 from panelplan.storage.archive import Damage, decoded, pack, unpack
 from panelplan.storage.contents import Contents, from_document, to_document

@@ -12,6 +12,7 @@ from empd_core.forecasting import LARGEST_PANEL, resize
 from empd_core.resampling import Progress, stage
 from panelplan.dataset import Dataset
 from panelplan.errors import InputError, refusing
+from panelplan.learners import LEARNERS
 from panelplan.settings import Goal, Method
 from panelplan.study.candidates import Candidates, find_candidates
 from panelplan.wording import listed
@@ -56,7 +57,7 @@ def evaluate(
         repeats=method.repeats,
         protocol=method.protocol,
         progress=stage(progress, 0, 0.8),
-        **_phase2(method),
+        **LEARNERS[method.classifier].engine_options(),
         **problem,
     )
     signal = empd_core.signal_test(
@@ -116,7 +117,7 @@ def read_pilot(
         study_size=min(dataset.patients_per_class()),
         signal=evaluation.signal,
         progress=progress,
-        **_phase2(evaluation.method),
+        **LEARNERS[evaluation.method.classifier].engine_options(),
         **_problem(dataset, evaluation.method, evaluation.candidates),
     )
 
@@ -155,13 +156,3 @@ def _problem(dataset: Dataset, method: Method, candidates: Candidates) -> dict[s
         "forced": candidates.forced,
         "random_state": method.seed,
     }
-
-
-def _phase2(method: Method) -> dict[str, Any]:
-    if method.classifier == "svm":
-        return {}
-    from ebc_core import EmpiricalBayesClassifier
-
-    # With equal priors, calibration would change no call. Abundance needs unscaled genes.
-    classifier = EmpiricalBayesClassifier(calibrate=False, priors=(0.5, 0.5))
-    return {"classifier": classifier, "standardise": False}

@@ -5,12 +5,12 @@ from functools import partial
 
 import streamlit as st
 
+from panelplan.classification import FinalModel, LockedModel, load_model, lock_study, summary
 from panelplan.cohort import Cohort, Upload
 from panelplan.dataset import label_counts
 from panelplan.errors import InputError
 from panelplan.exports import csv_bytes
 from panelplan.loading import final_model
-from panelplan.model import FinalModel, LockedModel, load_model, lock_study, summary
 from panelplan.settings import Files, Pilot
 from panelplan.study import Study
 from panelplan.ui.answer import show_answer
@@ -157,14 +157,14 @@ def _final(study: Study) -> FinalModel:
 
 def _show_final(final: FinalModel) -> None:
     box = {True: st.success, False: st.error, None: st.warning}[final.plan_met]
-    box(f"**{plain(summary.verdict(final))}**")
+    box(f"**{plain(final.verdict)}**")
     _warn(summary.model_cautions(final.model))
-    bullets(summary.final_details(final))
+    bullets(final.details)
     labels = ("Final model", "Summary", "Genes used", "Held-out calls")
     with st.container(horizontal=True):
-        for label, (name, content) in zip(labels, summary.final_files(final).items(), strict=True):
+        for label, (name, content) in zip(labels, final.files().items(), strict=True):
             download(label, content, name)
-    show_table(final.assay.genes)
+    show_table(final.genes)
 
 
 def _warn(cautions: list[str]) -> None:

@@ -23,7 +23,7 @@ def show_downloads(study: Study, cohort: Cohort) -> None:
         return answer_json(study)
 
     def locked_model() -> bytes:
-        from panelplan.model import lock_study
+        from panelplan.classification import lock_study
 
         return lock_study(study).to_json()
 

@@ -11,7 +11,7 @@ import pytest
 
 from panelplan import InputError
 from panelplan.exports import write_files
-from tests.model.planted import simulate
+from tests.classification.planted import simulate
 
 ROOT = Path(__file__).parents[2]
 OLD = {"report": b"old", "model": b"old", "forecast": b"old"}

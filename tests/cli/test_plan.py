@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from empd_core import grids
+from panelplan.classification import load_model
 from panelplan.cli import main
-from panelplan.model import load_model
 from panelplan.report import outputs
 from panelplan.storage import open_study, save_study
 from panelplan.study import planning

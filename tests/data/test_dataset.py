@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from panelplan import InputError, load_example, prepare, read_cohort
-from panelplan.dataset import case_and_control, control_first
+from panelplan.dataset import case_and_control, class_sizes, control_first
 from panelplan.dataset.example import EXAMPLE_CLASSES, template_matrix, template_sheet
 from panelplan.preprocessing import Recipe
 from panelplan.readers import Upload
@@ -99,8 +99,24 @@ def test_counts_are_of_patients_and_a_blank_is_nobody_in_particular():
     assert list(dataset.groups) == [0, 0, 1, 2, 3, 0, 4, 5, 6, 7]
     assert dataset.patients_per_class() == (4, 5)
     assert prepare(measured("log", 10, patient=range(10))).groups is None
-    with pytest.raises(InputError, match="normal has 1, tumour has 1"):
-        prepare(measured("log", 10, patient=[*"aaaaabbbbb"]))
+    with pytest.raises(InputError, match="normal has 2, tumour has 1"):
+        prepare(measured("log", 10, patient=[*"aaaccbbbbb"]))
+
+
+def test_the_class_as_patient_column_and_a_tied_matrix_are_named_as_the_cause():
+    cohort = measured("log", 10, patient=[*"aaaaabbbbb"])
+    for column in (cohort.patient, cohort.label):
+        with pytest.raises(InputError, match=f"patient column '{column}' holds the classes"):
+            prepare(replace(cohort, patient=column))
+    with pytest.raises(InputError, match="Every gene has the same value"):
+        prepare(cohort_of(np.full((10, 50), 7.0)))
+
+
+def test_pairs_are_called_pairs():
+    assert class_sizes(prepare(measured("log", 10, patient=[*"abcdeabcdf"]))) == [
+        "Controls (normal): 5 samples from 4 pairs and 1 unpaired patient",
+        "Cases (tumour): 5 samples from 4 pairs and 1 unpaired patient",
+    ]
 
 
 @given(st.sampled_from(["log", "linear", "counts", "ct"]), st.integers(0, 999))

@@ -41,7 +41,7 @@ def test_the_dataset(saved):
     assert "Took log2(value + 125)." in dataset.notes
     recipe = fitted.recipe
     assert (recipe.normalisation, recipe.transform, recipe.batch) == ("loading", "log2", "site")
-    assert (fitted.steps.offset, fitted.envelope.mean.sum()) == approx((125.15, 549.0195124))
+    assert (fitted.steps.offset, fitted.training.mean.sum()) == approx((125.15, 549.0195124))
     assert fitted.batch_offsets["Zürich"].sum() == approx(-0.8473075)
 
 

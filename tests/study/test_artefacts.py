@@ -8,7 +8,7 @@ import pytest
 
 from panelplan import InputError, prepare
 from panelplan.advice import advise
-from panelplan.model import lock_study
+from panelplan.classification import lock_study
 from panelplan.preprocessing import Recipe
 from panelplan.report import outputs
 from panelplan.report.contents import compose

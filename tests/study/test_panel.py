@@ -10,8 +10,8 @@ from panelplan.report.assay import panel_section
 from python_calamine import CalamineWorkbook
 
 from panelplan import InputError, load_example, prepare, read_cohort
+from panelplan.classification import train_final
 from panelplan.dataset.example import EXAMPLE_CLASSES
-from panelplan.model import train_final
 from panelplan.readers import Upload
 from panelplan.report.charts.panel import expression_map
 from panelplan.report.panel_files import panel_files
@@ -149,6 +149,6 @@ def test_an_assay_named_by_symbols_finalises_the_example(study):
     cycles.columns = genes.symbol.where(genes.symbol != "", genes.gene)
     cycles.insert(0, "class", cohort.labels)
     assay = read_cohort(Upload("assay.csv", cycles.to_csv().encode()), scale="ct")
-    final = train_final(study, cohort, assay)
+    final = train_final(study, assay)
     assert set(final.model.genes) == set(cycles.columns[1:11])
     assert set(final.model.preprocessor.recipe.references) == set(panel.references.symbol)

@@ -20,7 +20,7 @@ from panelplan.ui.widgets import download, plain, show_chart, show_table, show_t
 
 
 def show_results(result: Classification, confidence: float) -> None:
-    if doubt := summary.doubt(result):
+    if doubt := result.doubt:
         st.warning(f"**{plain(doubt)}** {plain(summary.verdict(result))}")
     else:
         st.success(plain(summary.verdict(result)))

@@ -1,19 +1,24 @@
-"""Match Phase-2 measurements to the plan: its genes, its classes and its patients."""
+"""Match the panel stage's measurements to the plan: its genes, its classes and its patients."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from panelplan.cohort import Cohort
 from panelplan.dataset import Classes, Dataset, prepare
+from panelplan.dataset.classes import labels_meant
 from panelplan.dataset.confounding import STRONG, association
 from panelplan.dataset.leaks import preselection_cautions
 from panelplan.errors import InputError
-from panelplan.genes import current_symbol, split_symbols
 from panelplan.preprocessing import Recipe
-from panelplan.preprocessing.filtering import find_floor, housekeeping_genes, steadily_detected
+from panelplan.preprocessing.filtering import (
+    find_floor,
+    find_genes,
+    housekeeping_genes,
+    steadily_detected,
+)
 from panelplan.preprocessing.steps import rising_with_rna
 from panelplan.readers.matching import match
 from panelplan.study.panel import Panel, gene_names
@@ -22,26 +27,24 @@ from panelplan.wording import counted, listed
 MOST_LOST = 0.25  # of the markers; beyond that it is no longer the planned panel
 
 
-@dataclass(frozen=True, eq=False)
-class Assay:
-    dataset: Dataset  # its genes are the markers in use
-    genes: pd.DataFrame  # a row a planned marker: gene, symbol, measured_as, status
+class UnknownLabels(InputError):
+    """The samples are not labelled with the classes of the study."""
 
 
-def match_assay(panel: Panel, cohort: Cohort, classes: Classes) -> Assay:
-    """The panel as measured, normalised by its reference genes."""
-    names = _Names(cohort)
-    markers = names.find(panel.markers)
+def match_assay(panel: Panel, cohort: Cohort, classes: Classes) -> tuple[Dataset, pd.DataFrame]:
+    """The panel as measured, normalised by its reference genes; and what became of each marker."""
+    markers = _find(cohort, panel.markers)
     spares = panel.stand_ins.filter(like="stand_in_")
-    stand_ins = names.find(spares.rename(columns=lambda name: name.removeprefix("stand_in_")))
+    spares = spares.rename(columns=lambda name: name.removeprefix("stand_in_"))
+    stand_ins = _find(cohort, spares)
     _require_markers(_fill_places(panel, markers, stand_ins, set(cohort.values.columns)))
-    references, notes = _references(panel, cohort, names, taken=[*markers, *stand_ins])
+    references, notes = _references(panel, cohort, taken=[*markers, *stand_ins])
 
     def prepared(columns: list[str]) -> Dataset:
         recipe = Recipe(None if references else "none", references=tuple(references))
-        kept = cohort.values.columns.isin([*columns, *references])
-        symbols = None if cohort.symbols is None else cohort.symbols[kept]
-        part = replace(cohort, values=cohort.values.loc[:, kept], symbols=symbols)
+        wanted = cohort.values.columns.isin([*columns, *references])
+        symbols = None if cohort.symbols is None else cohort.symbols[wanted]
+        part = replace(cohort, values=cohort.values.loc[:, wanted], symbols=symbols)
         return prepare(part, classes=classes, recipe=recipe)
 
     # Preparing leaves out a gene whose assay failed, without a look at how it separates classes.
@@ -63,30 +66,24 @@ def match_assay(panel: Panel, cohort: Cohort, classes: Classes) -> Assay:
         needless.append(dataset.technical)
         dataset = replace(dataset, technical=None)
     cautions = [*(text for text in dataset.cautions if text not in needless), *notes]
-    return Assay(replace(dataset, cautions=(*cautions, *_changes(genes))), genes)
+    # New samples may name a gene as the plan did.
+    planned = [*_names(panel.references), *_names(spares), *_names(panel.markers)]
+    names = dict(
+        zip([*_find(cohort, panel.references), *stand_ins, *markers], planned, strict=True)
+    )
+    aliases = {column: names[column] for column in dataset.preprocessor.inputs if column in names}
+    preprocessor = replace(dataset.preprocessor, aliases=aliases)
+    dataset = replace(dataset, preprocessor=preprocessor, cautions=(*cautions, *_changes(genes)))
+    return dataset, genes
 
 
-class _Names:
-    """Finds a planned gene among the measured ones, by ID and then by symbol, in any case."""
+def _find(cohort: Cohort, genes: pd.DataFrame) -> list[str]:
+    """Each planned gene's column, or "" where it was not measured."""
+    return find_genes(_names(genes), cohort.values.columns, cohort.symbols)
 
-    def __init__(self, cohort: Cohort) -> None:
-        columns = sorted(cohort.values.columns)
-        symbols = [] if cohort.symbols is None else cohort.symbols[columns].items()
-        names = [*zip(columns, columns, strict=True), *symbols]
-        self._columns: dict[str, str] = {}
-        for column, name in [*names, *((column, current_symbol(name)) for column, name in names)]:
-            self._columns.setdefault(name.casefold(), column)
-        self._columns.pop("", None)
 
-    def find(self, genes: pd.DataFrame) -> list[str]:
-        """Each gene's column, or "" where it was not measured."""
-        found = []
-        for gene, symbol in zip(genes.gene, gene_names(genes), strict=True):
-            parts = split_symbols(symbol)
-            names = (gene, symbol, *parts, *map(current_symbol, parts))
-            aliases = (name.strip().casefold() for name in names)
-            found.append(next(filter(None, map(self._columns.get, aliases)), ""))
-        return found
+def _names(genes: pd.DataFrame) -> list[tuple[str, ...]]:
+    return list(zip(genes.gene, gene_names(genes), strict=True))
 
 
 def _fill_places(
@@ -110,7 +107,7 @@ def _require_markers(genes: pd.DataFrame) -> None:
     lost = gene_names(genes[genes.status == "lost"])
     if len(lost) > MOST_LOST * len(genes):
         raise InputError(
-            f"The Phase-2 data lacks usable values for {len(lost)} of the panel's "
+            f"The panel stage's data lacks usable values for {len(lost)} of the panel's "
             f"{counted(len(genes), 'marker')}, and for their stand-ins: {listed(lost)}. Name the "
             "genes by the IDs or symbols in panel.csv."
         )
@@ -128,16 +125,14 @@ def _changes(genes: pd.DataFrame) -> list[str]:
     return [f"{change}: {listed(names, 20)}." for change, names in changes.items() if names]
 
 
-def _references(
-    panel: Panel, cohort: Cohort, names: _Names, taken: list[str]
-) -> tuple[list[str], list[str]]:
+def _references(panel: Panel, cohort: Cohort, taken: list[str]) -> tuple[list[str], list[str]]:
     """The genes to normalise by, and what must be said of them."""
     columns = cohort.values.columns
     floor = find_floor(rising_with_rna(cohort.values.to_numpy(), cohort.scale), cohort.scale)
     usable = steadily_detected(cohort, floor) & ~columns.isin(taken)
     if cohort.scale == "log":  # a table of delta Ct may keep its reference as a row of zeros
         usable &= (cohort.values.nunique() > 1).to_numpy()
-    planned = columns[usable & columns.isin(names.find(panel.references))]
+    planned = columns[usable & columns.isin(_find(cohort, panel.references))]
     if len(planned):
         note = f"Only {len(planned)} of the {len(panel.references)} reference genes could be used."
         return sorted(planned), [note] if len(planned) < len(panel.references) else []
@@ -149,48 +144,37 @@ def _references(
         return [], ["No reference gene was measured, so the log values are taken as normalised."]
     wanted = listed(gene_names(panel.references)) or "such as ACTB or GAPDH"
     raise InputError(
-        f"No reference gene ({wanted}) was detected in nine tenths of the Phase-2 samples, so they "
+        f"No reference gene ({wanted}) was detected in nine tenths of the samples, so they "
         "cannot be normalised. Add those genes or, for delta Ct, set the scale to delta-ct."
     )
 
 
-def planned_classes(planned: Dataset, phase1: Cohort, cohort: Cohort) -> tuple[Cohort, Classes]:
+def planned_classes(planned: Dataset, cohort: Cohort) -> tuple[Cohort, Classes]:
     """The cohort labelled by the column that holds the study's classes, and those classes."""
-    old = phase1.labels[list(planned.samples)].to_numpy()
-    spellings = {
-        name: {text.casefold() for text in (name, *old[planned.y == index])}
-        for index, name in enumerate(planned.classes)
-    }
-    columns = [cohort.label] if cohort.label else list(cohort.samples.columns)
-    for column in columns:
-        labels = sorted(set(cohort.samples[column]))
-        classes = {
-            name: [label for label in labels if label.strip().casefold() in known]
-            for name, known in spellings.items()
-        }
+    for column in [cohort.label] if cohort.label else list(cohort.samples.columns):
+        classes = labels_meant(cohort.samples[column], planned.labels_by_class)
         if all(classes.values()):
             return replace(cohort, label=column), classes
-    control, case = planned.classes
+    named = planned.endpoint.by_role(planned.classes)
+    wanted = " and ".join(f"the {role}s {name!r}" for role, name in reversed(named.items()))
     found = f"The column {cohort.label!r} does not hold" if cohort.label else "No column holds"
-    raise InputError(
-        f"{found} the study's classes. Give a sample sheet that labels the cases {case!r} and the "
-        f"controls {control!r}, or choose the label column; on the command line, --classes CASE "
-        "CONTROL names other labels."
+    raise UnknownLabels(
+        f"{found} the study's classes. Give a sample sheet that labels {wanted}.",
+        app="Or choose the class column, and say which of its labels are cases and controls.",
+        command_line="Or name the column with --label and its labels with --classes CASE CONTROL.",
     )
 
 
-def seen_in_phase1(planned: Dataset, phase1: Cohort, final: Dataset, cohort: Cohort) -> np.ndarray:
+def seen_in_discovery(planned: Dataset, final: Dataset) -> np.ndarray:
     """Which samples of `final` are of a patient who helped to choose the genes, going by IDs."""
     seen = np.zeros(len(final.samples), dtype=bool)
     stems = [re.sub(r"[\W_]+[^\W_]+$", "", sample) for sample in final.samples]  # of P7_rep2
-    for ours in (*_identities(final, cohort), stems):
-        for theirs in _identities(planned, phase1):
+    for ours in (*_identities(final), stems):
+        for theirs in _identities(planned):
             seen |= np.isin(ours, list(match(ours, theirs)))
-    return seen if final.groups is None else np.isin(final.groups, final.groups[seen])
+    return np.isin(final.patients, final.patients[seen])
 
 
-def _identities(dataset: Dataset, cohort: Cohort) -> list[list[str]]:
-    samples = list(dataset.samples)
-    if not cohort.patient:
-        return [samples]
-    return [samples, cohort.samples.loc[samples, cohort.patient].tolist()]
+def _identities(dataset: Dataset) -> list[list[str]]:
+    samples, column = list(dataset.samples), dataset.cohort.patient
+    return [samples, dataset.sheet[column].tolist()] if column else [samples]

@@ -1,4 +1,4 @@
-"""The checks that a new sample passes before it is called. docs/model.md explains them."""
+"""The checks that a new sample passes before it is called. Otherwise it gets no call."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -6,14 +6,20 @@ from functools import cache
 
 import numpy as np
 
-from panelplan.classification.screening import background
-from panelplan.classification.screening.level import Level, is_file_shifted
-from panelplan.classification.screening.markers import FactorModel
-from panelplan.classification.screening.ranges import Ranges
+from panelplan.arrays import Floats
+from panelplan.classification.checks import (
+    FactorModel,
+    Level,
+    Ranges,
+    has_slipped,
+    is_file_shifted,
+    median_shift,
+    overexpression,
+    pattern_fit,
+)
 from panelplan.cohort import Cohort
 from panelplan.preprocessing import Preprocessor
-from panelplan.preprocessing.envelope import Envelope
-from panelplan.preprocessing.preprocessor import ANOTHER_PLATFORM, UNMEASURED
+from panelplan.preprocessing.preprocessor import ANOTHER_PLATFORM, UNMEASURED, TrainingSummary
 from panelplan.wording import listed
 
 NO_CALL = "no call"
@@ -28,14 +34,14 @@ FILE_SHIFTED = f"{ANOTHER_PLATFORM}: the whole file is shifted."
 
 FEWEST_FOR_A_SHIFT = 3  # genes outside the panel
 _SLIP_ODDS = 3.5  # log odds for the neighbouring rows
-_DOUBTED = 1 / 3  # margins outside the training range, from which a value may be a failure
+_SUSPECT = 1 / 3  # margins outside the training range, from which a value may be a failure
 _TRIALS = 32
 _TOSS_UP = 0.2  # a rival class that leads by less, 60% to 40%, is no other call
 
 
 @dataclass(frozen=True)
 class Limits:
-    """Of the figures that `FactorModel` and `background` give; None where a check is not made."""
+    """Of the figures that `checks` gives; None where a check is not made."""
 
     distance: float
     shuffling: float
@@ -60,13 +66,13 @@ class Screened:
         """With no call, too, where another plausible value of a marker would give another call."""
         reasons, widths = self.reasons.copy(), self.highest - self.lowest
         for row in np.flatnonzero(widths.any(axis=1) & (reasons == "")):
-            doubted = np.flatnonzero(widths[row])
+            suspect = np.flatnonzero(widths[row])
             trials = np.tile(self.values[row], (_TRIALS + 1, 1))
-            steps = _latin_hypercube(len(doubted))
-            trials[1:, doubted] = self.lowest[row, doubted] + steps * widths[row, doubted]
+            steps = _latin_hypercube(len(suspect))
+            trials[1:, suspect] = self.lowest[row, suspect] + steps * widths[row, suspect]
             outcomes = probabilities(trials)
             if (outcomes.max(axis=1) - outcomes[:, outcomes[0].argmax()]).max() > _TOSS_UP:
-                named = np.flatnonzero(self.failed[row]) if self.failed[row].any() else doubted
+                named = np.flatnonzero(self.failed[row]) if self.failed[row].any() else suspect
                 reasons[row] = (
                     "The call hangs on a value that is missing, undetected or outside the "
                     f"training range: {listed((genes[i] for i in named.tolist()), 5)}."
@@ -81,27 +87,27 @@ class Screen:
     ranges: Ranges  # of the markers and the normalisers
     factors: FactorModel  # of the first few hundred of those
     level: Level | None  # None where normalising removes a shift
-    patterns: np.ndarray | None  # over all the envelope's inputs; None if those are few
+    patterns: Floats | None  # over all the watched inputs; None if those are few
     limits: Limits
 
     def apply(self, preprocessor: Preprocessor, cohort: Cohort) -> Screened:
         """Refuses only a fault of the whole file."""
         values, reasons = preprocessor.process(cohort)
         neighbours = np.stack(preprocessor.neighbours(cohort), axis=1)
-        envelope, ranges, n_genes = preprocessor.envelope, self.ranges, len(preprocessor.genes)
+        summary, ranges, n_genes = preprocessor.training, self.ranges, len(preprocessor.genes)
         panel = values[:, : len(ranges.mean)]
         excess = ranges.excess(panel)
         failed = np.isnan(panel) | (excess > 1)
         filled = np.where(failed, ranges.mean, panel)
-        is_doubted = failed | (excess > _DOUBTED)
+        is_suspect = failed | (excess > _SUSPECT)
         edge = np.clip(filled, ranges.low, ranges.high)
-        lowest = np.minimum(filled, np.where(is_doubted, ranges.low, edge))
-        highest = np.maximum(filled, np.where(is_doubted, ranges.high, edge))
+        lowest = np.minimum(filled, np.where(is_suspect, ranges.low, edge))
+        highest = np.maximum(filled, np.where(is_suspect, ranges.high, edge))
 
         for row in range(len(values)):
             panel[row] = without_worst(ranges, panel[row])
             if not reasons[row]:
-                reasons[row] = self._objection(values[row], neighbours[row], envelope)
+                reasons[row] = self._objection(values[row], neighbours[row], summary)
             elif reasons[row] != UNMEASURED and self._fits_if_moved(values[row], neighbours[row]):
                 reasons[row] = SLIPPED  # which looks like another platform, but has another cure
         reasons[(reasons == "") & (failed[:, :n_genes].mean(axis=1) > 0.5)] = UNMEASURED
@@ -115,22 +121,22 @@ class Screen:
             filled[markers], failed[markers], lowest[markers], highest[markers], reasons
         )
 
-    def _objection(self, x: np.ndarray, neighbours: np.ndarray, envelope: Envelope) -> str:
+    def _objection(self, x: np.ndarray, neighbours: np.ndarray, summary: TrainingSummary) -> str:
         """The most telling reason comes first."""
         limits, factors = self.limits, self.factors
         panel, is_wide = x[: len(factors.mean)], self._is_wide(x)
-        shift = self._shift(x, envelope)
+        shift = self._shift(x, summary)
         if shift and factors.distance(panel - shift) <= limits.distance:
             return SHIFTED
         if self._has_slipped(x, neighbours):
             return SLIPPED
         if self.patterns is not None and limits.pattern_fit is not None and is_wide:
-            if background.pattern_fit(self.patterns, x) < limits.pattern_fit:
+            if pattern_fit(self.patterns, x) < limits.pattern_fit:
                 return SHUFFLED
         elif factors.odds_of_shuffling(panel) > limits.shuffling:
             return SHUFFLED
         if limits.overexpression is not None and is_wide:
-            excess = background.overexpression(x[None], envelope.mean, envelope.high)[0]
+            excess = overexpression(x[None], summary.mean, summary.high)[0]
             if excess > limits.overexpression:
                 return OTHER_TISSUE
         return DISTANT if shift or factors.distance(panel) > limits.distance else ""
@@ -142,7 +148,7 @@ class Screen:
 
     def _has_slipped(self, x: np.ndarray, neighbours: np.ndarray) -> bool:
         if self.patterns is not None and self.limits.pattern_fit is not None and self._is_wide(x):
-            return background.has_slipped(self.patterns, x, neighbours)
+            return has_slipped(self.patterns, x, neighbours)
         panel, *moved = (values[: len(self.factors.mean)] for values in (x, *neighbours))
         return max(self.factors.odds_of(other, panel) for other in moved) > _SLIP_ODDS
 
@@ -150,7 +156,7 @@ class Screen:
         nearest = min(map(self.factors.distance, neighbours[:, : len(self.factors.mean)]))
         return nearest <= self.limits.distance and self._has_slipped(x, neighbours)
 
-    def _shift(self, x: np.ndarray, envelope: Envelope) -> float:
+    def _shift(self, x: np.ndarray, summary: TrainingSummary) -> float:
         """By how much the sample is shifted as a whole, or 0 if it is within the limit."""
         if self.level is None:
             return 0.0
@@ -159,8 +165,8 @@ class Screen:
         if self.limits.shift is None or count < FEWEST_FOR_A_SHIFT:
             shift, limit = self._level_shifts(x[None])[0], self.level.limit
         else:  # the median of a few genes, such as the panel's references, is less sure
-            shift = background.shift(x[others], envelope.mean[others])
-            limit = np.hypot(self.limits.shift, 4 * np.median(envelope.sd) / np.sqrt(count))
+            shift = median_shift(x[others], summary.mean[others])
+            limit = np.hypot(self.limits.shift, 4 * np.median(summary.sd) / np.sqrt(count))
         return float(shift) if abs(shift) > limit else 0.0
 
     def _level_shifts(self, X: np.ndarray) -> np.ndarray:

@@ -1,9 +1,13 @@
+import sys
+
 import pytest
 
+from panelplan.classification import lock_study
+from panelplan.cli import main
 from panelplan.dataset import prepare
 from panelplan.dataset.example import EXAMPLE_CLASSES, load_example
-from panelplan.model import lock_study
-from tests.model.planted import cohort_of, planned, simulate
+from tests.classification.planted import cohort_of, planned, simulate
+from tests.ebc_core.conftest import as_cohort, planted  # noqa: F401
 
 
 @pytest.fixture(scope="package")
@@ -29,3 +33,15 @@ def pilot():
 @pytest.fixture(scope="package")
 def study(pilot):
     return planned(prepare(pilot))
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    def command(line):
+        monkeypatch.setattr(sys, "argv", ["panelplan", *line.split()])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    monkeypatch.chdir(tmp_path)
+    return command

@@ -10,7 +10,7 @@ import numpy as np
 from panelplan.cohort import Cohort, Scale
 from panelplan.errors import AmbiguousInput, InputError
 from panelplan.preprocessing import Preprocessor
-from panelplan.preprocessing.steps import loadings, rising_with_rna
+from panelplan.preprocessing.steps import rising_with_rna
 from panelplan.readers import Source, read_cohort
 from panelplan.readers.matrix import EMPTY_SAMPLES
 from panelplan.readers.orientation import ORIENTATIONS
@@ -20,7 +20,15 @@ _USUAL_LOADING = 3  # doublings from the training samples' amount of RNA
 
 
 def read_like(training: Preprocessor, *paths: Source, **options: Any) -> Cohort:
-    """`read_cohort`, in the orientation that finds the training genes. Given options stand."""
+    """`read_cohort`, in the orientation that finds the training genes. Given options stand.
+
+    Parameters
+    ----------
+    training : Preprocessor
+        That of the model or dataset which the samples are for.
+    *paths, **options
+        As for `read_cohort`.
+    """
     given = {option: value for option, value in options.items() if value is not None}
     read = partial(read_cohort, *paths, **given)
     readings: dict[int, Cohort] = {}  # by the number of training genes found
@@ -44,10 +52,10 @@ def read_like(training: Preprocessor, *paths: Source, **options: Any) -> Cohort:
 
 def _with_all_genes(training: Preprocessor, read: Callable[..., Cohort], **options: Any) -> Cohort:
     """A row that is usually set aside is read after all if the training data used it."""
-    cohort = read(**options)
+    cohort = training.matched(read(**options))
     unread = {name for rows in cohort.set_aside if rows.could_be == "gene" for name in rows.names}
     wanted = unread.intersection(training.genes)
-    return read(**options, use=sorted(wanted)) if wanted else cohort
+    return training.matched(read(**options, use=sorted(wanted))) if wanted else cohort
 
 
 def _with_empty_samples(cohort: Cohort) -> Cohort:
@@ -93,9 +101,8 @@ def _on_scale(training: Preprocessor, read: Callable[..., Cohort], is_given: boo
         return cohort
     try:
         assumed = read(scale=scale)
-        objections = training.process(assumed, assumed.values.columns.intersection(training.genes))[
-            1
-        ]
+        present = assumed.values.columns.intersection(training.genes)
+        _, objections = training.process(assumed, present)
     except InputError:
         return cohort
     if assumed.scale == cohort.scale:  # they differ only in what numbers cannot tell
@@ -118,5 +125,5 @@ def _fits_as_read(training: Preprocessor, assumed: Cohort, guess: Scale) -> bool
         return steps.scale == "counts" and not (raw % 1 > 0).any()
     if steps.recipe.normalisation == "quantile":
         return False
-    shifts = loadings(raw, steps.profile, steps.scale, steps.floor)
+    shifts = steps.loadings(raw)
     return bool(np.median(np.abs(shifts)) <= _USUAL_LOADING)

@@ -11,11 +11,11 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from ebc_core import EmpiricalBayesClassifier
-from panelplan.classification import ClassifierSettings, classify_new, fit_classification
-from panelplan.classification.screening import NO_CALL
-from panelplan.dataset import prepare
-from panelplan.errors import InputError
-from panelplan.model import (
+from panelplan.classification import (
+    NO_CALL,
+    ClassifierSettings,
+    classify_new,
+    fit_classification,
     load_model,
     lock_classification,
     lock_study,
@@ -23,9 +23,11 @@ from panelplan.model import (
     summary,
     train_final,
 )
-from panelplan.model.locking import calibrate_study
+from panelplan.classification.locking import calibrate_study
+from panelplan.dataset import prepare
+from panelplan.errors import InputError
 from panelplan.preprocessing import Recipe
-from tests.model.planted import as_file, cohort_of, planned, simulate
+from tests.classification.planted import as_file, cohort_of, planned, simulate
 
 HERE = Path(__file__).parent
 PEERS = {
@@ -63,7 +65,7 @@ def test_genes_chosen_from_noise_earn_no_confidence_and_no_model(classifier):
     with pytest.raises(InputError, match="no evidence of signal"):
         lock_study(by_hand)
     with pytest.raises(InputError, match="no evidence of signal"):
-        train_final(by_hand, noise, noise)
+        train_final(by_hand, noise)
 
 
 def test_probabilities_hold_for_new_patients():

@@ -1,3 +1,4 @@
+import codecs
 import csv
 import io
 import os
@@ -20,9 +21,16 @@ def contents(folder):
 
 def test_csv_defuses_formulas_and_changes_nothing_else():
     table = pd.DataFrame({"=gene": FORMULAS + LOOKALIKES, "effect": -1.25})
-    heading, *rows = csv.reader(io.StringIO(csv_bytes(table).decode()))
+    heading, *rows = csv.reader(io.StringIO(csv_bytes(table).decode("utf-8-sig")))
     assert heading == ["'=gene", "effect"]
     assert rows == [[name, "-1.25"] for name in [*(f"'{f}" for f in FORMULAS), *LOOKALIKES]]
+
+
+def test_greek_letters_reach_excel_and_scripts_alike():
+    table = pd.DataFrame({"gene": ["TGF-β1", "IL6"]})
+    assert csv_bytes(table).startswith(codecs.BOM_UTF8)  # by which alone Excel knows UTF-8
+    assert pd.read_csv(io.BytesIO(csv_bytes(table))).equals(table)
+    assert csv_bytes(table[1:]) == b"gene\nIL6\n"
 
 
 def test_excel_keeps_text_as_text_and_numbers_as_numbers():

@@ -1,5 +1,4 @@
 import io
-import sys
 from pathlib import Path
 
 import pandas as pd
@@ -7,24 +6,11 @@ import pytest
 from panelplan.ui.state import Workspace
 from streamlit.testing.v1 import AppTest
 
-from panelplan.cli import main
-from panelplan.model import load_model, lock_study
+from panelplan.classification import load_model, lock_study
 from panelplan.storage import save_study
-from tests.model.planted import as_file, assayed, cohort_of, simulate
+from tests.classification.planted import as_file, assayed, cohort_of, simulate
 
 PAGE = Path(__file__).parents[2] / "pages" / "model.py"
-
-
-@pytest.fixture
-def run(monkeypatch, capsys, tmp_path):
-    def command(line):
-        monkeypatch.setattr(sys, "argv", ["panelplan", *line.split()])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    monkeypatch.chdir(tmp_path)
-    return command
 
 
 def test_predict_prints_a_table_and_writes_only_when_asked(run, study, tmp_path):

@@ -16,10 +16,11 @@ from panelplan.classification import (
     tables,
     validated_calls,
 )
+from panelplan.classification.fitting import curve_counts
 from panelplan.dataset import prepare
 from panelplan.errors import InputError
 from panelplan.settings import GeneRules, Method
-from panelplan.study.evaluation import measure
+from panelplan.study.evaluation import evaluate
 
 NAMES = np.array(["control", "tumour A", "tumour B"])
 
@@ -66,7 +67,7 @@ def test_tables_agree_with_scikit_learn(result):
     assert area == pytest.approx(roc_auc_score(run.truth, run.posteriors[:, 1]))
     bins = tables.reliability_table(result).query("posteriors == 'calibrated'")
     assert bins["observed"] @ bins["count"] == pytest.approx(6)
-    assert summary.doubt(result) is None
+    assert result.doubt is None
 
 
 def test_the_planted_genes_drive_a_call(result, new):
@@ -83,12 +84,12 @@ def test_a_panel_is_chosen_again_in_each_fold(planted, as_cohort, statistic):
     data = prepare(as_cohort(X, NAMES[y]))
     rules = GeneRules(forced=("G001", "G002", "G003"), excluded=data.genes[500:600])
     result = fit_classification(data, ClassifierSettings(15, statistic, rules))
-    plan = measure(data, Method(statistic, panel_sizes=(15,), repeats=1, genes=rules))
+    plan = evaluate(data, Method(statistic, panel_sizes=(15,), repeats=1, genes=rules))
     panel = plan.candidates.columns[plan.ranking[:15]]
     assert result.classifier.genes_.tolist() == panel.tolist()
     assert result.biased[15].errors <= 1
     assert result.validation.errors >= 6
-    assert summary.doubt(result)
+    assert result.doubt
 
 
 def test_the_smallest_study_works_on_a_panel(planted, as_cohort):
@@ -150,7 +151,7 @@ def test_progress_rises_and_cancels(result):
 )
 def test_the_curve_has_the_papers_gene_counts_where_it_can(planted, as_cohort, genes, counts):
     X, y = planted((3, 3), 1, genes=genes)
-    assert ClassifierSettings().curve_counts(prepare(as_cohort(X, NAMES[y]))) == counts
+    assert curve_counts(ClassifierSettings(), prepare(as_cohort(X, NAMES[y]))) == counts
 
 
 def test_it_serves_as_the_trade_offs_classifier(planted):

@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
+from panelplan.classification import final as phase2
+from panelplan.classification import load_model, read_like, train_final
 from panelplan.dataset import prepare
 from panelplan.errors import InputError
-from panelplan.model import final as phase2
-from panelplan.model import load_model, read_like, summary, train_final
 from panelplan.readers import read_cohort
-from tests.model.planted import SYMBOLS, as_file, assayed, cohort_of, planned, simulate
+from tests.classification.planted import SYMBOLS, as_file, assayed, cohort_of, planned, simulate
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +21,7 @@ def patients():
 @pytest.mark.parametrize("scale", ["ct", "counts"])
 def test_reference_genes_remove_the_loading(study, pilot, patients, scale):
     values, labels = patients
-    final = train_final(study, pilot, cohort_of(assayed(study, values, scale=scale), labels, scale))
+    final = train_final(study, cohort_of(assayed(study, values, scale=scale), labels, scale))
     assert set(final.model.genes) == set(study.panel.markers.symbol)
     assert set(final.model.preprocessor.recipe.references) == set(study.panel.references.symbol)
     assert final.tested.patients == (40, 40)
@@ -45,9 +45,9 @@ def test_reference_genes_remove_the_loading(study, pilot, patients, scale):
 )
 def test_the_verdict_follows_the_interval(study, pilot, effect, per_class, met, words):
     values, labels = simulate(per_class, seed=22, effect=effect, prefix="B")
-    final = train_final(study, pilot, cohort_of(assayed(study, values), labels, "ct"))
+    final = train_final(study, cohort_of(assayed(study, values), labels, "ct"))
     assert final.plan_met is met
-    assert summary.verdict(final).startswith(f"The plan {words}")
+    assert final.verdict.startswith(f"The plan {words}")
 
 
 def test_the_interval_combines_wilsons_and_covers_the_truth():
@@ -72,16 +72,16 @@ def test_phase1_patients_are_never_tested(study, pilot, known_by):
     }
     values, labels = values.set_axis(ids[known_by]), labels.set_axis(ids[known_by])
     people = old if known_by == "patient" else None
-    final = train_final(study, pilot, cohort_of(assayed(study, values), labels, "ct", people))
+    final = train_final(study, cohort_of(assayed(study, values), labels, "ct", people))
     assert final.tested.patients == (10, 10)
     assert final.tested.accuracy < 0.7
     assert final.model.training.patients == (30, 30)
 
 
 def test_phase1_alone_gives_a_model_but_no_accuracy(study, pilot):
-    final = train_final(study, pilot, cohort_of(assayed(study, pilot.values), pilot.labels, "ct"))
+    final = train_final(study, cohort_of(assayed(study, pilot.values), pilot.labels, "ct"))
     assert final.tested is None
-    assert "cannot be tested" in summary.verdict(final)
+    assert "cannot be tested" in final.verdict
     assert "untested" in final.model.training.cautions[-1]
 
 
@@ -90,7 +90,7 @@ def test_replicates_neither_leak_nor_count_as_patients(study, pilot):
     people, ids = np.repeat(values.index, 3), [f"well{i}" for i in range(120)]
     noisy = values.loc[people].set_axis(ids) + np.random.default_rng(0).normal(0, 0.2, (120, 300))
     cohort = cohort_of(assayed(study, noisy), labels[people].set_axis(ids), "ct", people)
-    tested = train_final(study, pilot, cohort).tested
+    tested = train_final(study, cohort).tested
     assert tested.patients == (20, 20)
     assert tested.accuracy < 0.7
 
@@ -101,8 +101,8 @@ def test_a_stand_in_replaces_a_failed_gene(study, pilot, patients, failure):
     spare = study.panel.stand_ins.iloc[1]
     table = assayed(study, values, extra=[spare.stand_in_gene]).assign(**{spare.symbol: 40.0})
     table = table.drop(columns=spare.symbol) if failure == "absent" else table
-    final = train_final(study, pilot, cohort_of(table.rename(columns=str.lower), labels, "ct"))
-    assert final.assay.genes.status.tolist() == ["stand-in"] + ["measured"] * 7
+    final = train_final(study, cohort_of(table.rename(columns=str.lower), labels, "ct"))
+    assert final.genes.status.tolist() == ["stand-in"] + ["measured"] * 7
     assert spare.stand_in_symbol.lower() in final.model.genes
     assert len(final.model.genes) == 8
 
@@ -110,7 +110,7 @@ def test_a_stand_in_replaces_a_failed_gene(study, pilot, patients, failure):
 def test_an_empty_well_counts_alike_whatever_the_last_cycle(study, pilot, patients):
     values, labels = patients
     table = assayed(study, values)
-    model = train_final(study, pilot, cohort_of(table, labels, "ct")).model
+    model = train_final(study, cohort_of(table, labels, "ct")).model
     wells = [table[:1].assign(**{model.genes[0]: last}) for last in (40.0, 45.0)]
     first, second = (model.preprocessor.transform(cohort_of(w, labels[:1], "ct")) for w in wells)
     assert first.equals(second)
@@ -125,12 +125,12 @@ def test_markers_that_all_rise_are_signal_but_a_plate_for_each_class_is_not():
     pilot, (values, labels) = cohort_of(*rising(12, 25, "A")), rising(70, 26, "B")
     study = planned(prepare(pilot), genes=12)
     normalised = cohort_of(values[study.panel.markers.gene].assign(ACTB=0.0), labels)
-    final = train_final(study, pilot, normalised)
+    final = train_final(study, normalised)
     assert (final.plan_met, final.model.training.cautions[1:]) == (True, ())
     plated = replace(normalised, samples=normalised.samples.assign(plate=labels.str[0]))
-    final = train_final(study, pilot, plated)
+    final = train_final(study, plated)
     assert final.plan_met is None
-    assert "may be technical" in summary.verdict(final)
+    assert "may be technical" in final.verdict
 
 
 def test_a_model_trained_on_delta_ct_reads_an_untitled_file_the_same_way(study, pilot, patients):
@@ -138,7 +138,7 @@ def test_a_model_trained_on_delta_ct_reads_an_untitled_file_the_same_way(study, 
     delta_ct = (9 - values[study.panel.markers.gene]).rename(columns=SYMBOLS)
     cohort = read_cohort(as_file(delta_ct), scale="delta-ct", orientation="genes-in-rows")
     cohort = replace(cohort, samples=cohort.samples.assign(**{"class": labels}))
-    model = load_model(train_final(study, pilot, cohort).model.to_json())
+    model = load_model(train_final(study, cohort).model.to_json())
     calls = model.predict(read_like(model.preprocessor, as_file(delta_ct[:20])))
     assert np.mean(calls.call == labels[:20].array) >= 0.9
 
@@ -153,15 +153,15 @@ def test_refusals_name_what_is_missing(study, pilot, patients):
     }
     for message, cohort in cases.items():
         with pytest.raises(InputError, match=message):
-            train_final(study, pilot, cohort)
+            train_final(study, cohort)
     shouted = replace(cohort_of(table, labels.str.upper(), "ct"), label=None)
-    assert train_final(study, pilot, shouted).model.classes == ("normal", "tumour")
+    assert train_final(study, shouted).model.classes == ("normal", "tumour")
 
 
 def test_early_cycles_are_read_as_ct_by_a_ct_model(study, pilot, patients):
     values, labels = patients
     table = assayed(study, values) - 14  # after pre-amplification; alone, they pass for logs
-    model = train_final(study, pilot, cohort_of(table, labels, "ct")).model
+    model = train_final(study, cohort_of(table, labels, "ct")).model
     alone = model.predict(read_like(model.preprocessor, as_file(table.iloc[:1])))
     assert alone.p_tumour[0] == pytest.approx(
         model.predict(cohort_of(table, labels, "ct")).p_tumour[0]

@@ -7,14 +7,22 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from panelplan.classification import ClassifierSettings, classify_new, fit_classification
-from panelplan.classification.screening import NO_CALL
-from panelplan.classification.screening.screen import FILE_SHIFTED, OTHER_TISSUE, SLIPPED
+from panelplan.classification import (
+    NO_CALL,
+    ClassifierSettings,
+    classify_new,
+    fit_classification,
+    load_model,
+    lock_classification,
+    lock_study,
+    read_like,
+    train_final,
+)
+from panelplan.classification.screen import FILE_SHIFTED, OTHER_TISSUE, SLIPPED
 from panelplan.dataset import prepare
 from panelplan.dataset.example import EXAMPLE_CLASSES
-from panelplan.model import load_model, lock_classification, lock_study, read_like, train_final
 from panelplan.preprocessing import Recipe
-from tests.model.planted import N_GENES, as_file, assayed, cohort_of, planned, simulate
+from tests.classification.planted import N_GENES, as_file, assayed, cohort_of, planned, simulate
 
 SCALES = {
     "log": lambda values: values,
@@ -148,7 +156,7 @@ def test_one_failed_marker_flips_no_clear_patient(qpcr, pilot):
     study, table, labels = qpcr
     training = table[:60].copy()
     training.iloc[0, 0] = 40  # one empty well in training does not make that a finding
-    model = train_final(study, pilot, cohort_of(training, labels[:60], "ct")).model
+    model = train_final(study, cohort_of(training, labels[:60], "ct")).model
     assert_judges(model, table[60:])
     sound = calls_for(model, table[60:]).query("confidence >= 0.8")
     clear = table.loc[sound["sample"]]
@@ -169,7 +177,7 @@ def test_a_marker_that_is_often_undetected_is_evidence(qpcr, pilot):
     study, table, labels = qpcr
     marker = table.columns[0]
     table = table.assign(**{marker: table[marker].where(labels == "tumour", 40)})
-    model = train_final(study, pilot, cohort_of(table[:60], labels[:60], "ct")).model
+    model = train_final(study, cohort_of(table[:60], labels[:60], "ct")).model
     calls = calls_for(model, table[60:])
     assert np.mean(calls.call == labels[60:].array) >= 0.95
     assert not calls.genes_missing.any()
@@ -181,7 +189,7 @@ def test_the_phase2_figures_follow_the_same_rule(qpcr, pilot):
     for row in range(12):
         table.iloc[row, row // 3] = 40
     table.iloc[12, :3] = np.nan
-    tested = train_final(study, pilot, cohort_of(table, labels, "ct")).tested
+    tested = train_final(study, cohort_of(table, labels, "ct")).tested
     called = tested.calls[tested.calls.call != NO_CALL]
     assert (called.call == called.true_class).iloc[:12].all()
     assert tested.calls.call[12] == NO_CALL
