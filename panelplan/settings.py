@@ -40,8 +40,9 @@ CONFIDENCE = 0.8
 LARGEST_STUDY = 100_000  # patients per group
 LARGEST_SUM = 1e12  # of money, in any currency
 MOST_GENES = 10_000_000
-MOST_REFERENCE_GENES = 1000
 MOST_REPEATS = 100_000
+SMALLEST_MARGIN = 0.001
+SMALLEST_PREVALENCE = 1e-6
 
 
 @dataclass_transform(frozen_default=True)
@@ -296,17 +297,14 @@ class Goal:
             raise InputError(
                 f"Give the assurance as a share above 0 and up to 1, not {self.assurance:g}."
             )
-        if not 0.001 <= self.margin < 0.5:
+        if not SMALLEST_MARGIN <= self.margin < 0.5:
             raise InputError(
                 f"Give the margin as a share below 0.5 and of at least 0.001, not {self.margin:g}."
             )
-        _require_within(
-            "a number of reference genes", self.reference_genes, 0, MOST_REFERENCE_GENES
-        )
+        _require_within("a number of reference genes", self.reference_genes, 0, MOST_GENES)
         _require_within("a study size, per group,", self.study_size, 1, LARGEST_STUDY)
         _require_within("the budget as a sum", self.budget, 0, LARGEST_SUM)
-        _require_within("the platform's gene limit", self.prices.gene_limit, 0, MOST_GENES)
-        if self.prices.prevalence < 1e-6:
+        if self.prices.prevalence < SMALLEST_PREVALENCE:
             raise InputError("Give a prevalence of at least one in a million.")
         for name in PRICE_NAMES:
             _require_within("a price", getattr(self.prices, name), 0, LARGEST_SUM)

@@ -98,7 +98,9 @@ def classify(
     settings = classifier_settings(plan, dataset, design.genes if design else None)
 
     rules = {"forced": force, "excluded": exclude}
-    rules_given = {name: split_names(text) for name, text in only_given(rules).items()}
+    rules_given: dict[str, Any] = {
+        name: split_names(text) for name, text in only_given(rules).items()
+    }
     options: dict[str, Any] = {
         "statistic": statistic,
         "grouping": grouping,

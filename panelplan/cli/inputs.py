@@ -101,8 +101,11 @@ class Inputs:
         """The files, with the options on how to read them."""
         from panelplan.readers.limits import check_uploaded
         from panelplan.settings import Files, ReadingAnswers
+        from panelplan.storage.archive import SUFFIX
 
-        check_uploaded(sum(path.stat().st_size for path in self.paths if path.is_file()))
+        # Before anything is taken into memory. A saved study holds more than its files.
+        data = (path for path in self.paths if path.is_file() and path.suffix != SUFFIX)
+        check_uploaded(sum(path.stat().st_size for path in data))
         answers = {name: getattr(self, name) for name in vars(ReadingAnswers())}
         return Files(
             expression=tuple(map(_upload, self.files or ())),

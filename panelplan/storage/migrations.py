@@ -8,7 +8,7 @@ import pandas as pd
 
 from empd_core import Target
 from empd_core.endpoint import categorical
-from panelplan.settings import LARGEST_SUM
+from panelplan.settings import LARGEST_SUM, SMALLEST_MARGIN, SMALLEST_PREVALENCE
 from panelplan.storage.archive import Document, table
 
 Arrays = Mapping[str, np.ndarray]
@@ -89,10 +89,12 @@ def _method(stored: Document) -> Document:
 
 
 def _goal(stored: Document) -> Document:
-    """Version 1 took sums of any size."""
+    """Version 1 took values of any size, which are brought within today's limits."""
     prices = {name: min(price, LARGEST_SUM) for name, price in stored["prices"].items()}
-    return _take(stored, "target absolute assurance study_size reference_genes margin") | {
-        "prices": prices | _take(stored, "prevalence gene_limit"),
+    prevalence = max(stored["prevalence"], SMALLEST_PREVALENCE)
+    return _take(stored, "target absolute assurance study_size reference_genes") | {
+        "prices": prices | {"prevalence": prevalence, "gene_limit": stored["gene_limit"]},
+        "margin": max(stored["margin"], SMALLEST_MARGIN),
         "budget": stored["budget"] and min(stored["budget"], LARGEST_SUM),
     }
 
