@@ -6,12 +6,12 @@ import weakref
 
 import numpy as np
 import pytest
-from panelplan.ui.state import Workspace
-from tests.app.planner import load, press, said, settle, space, visit
 
 from panelplan import InputError
-from panelplan.study import evaluation
+from panelplan.study import planning
 from panelplan.ui.jobs import Job
+from panelplan.ui.workspace import MOST_OF_A_KIND, Workspace
+from tests.ui.planner import load, press, said, settle, space, visit
 
 
 def start(app):
@@ -72,22 +72,23 @@ def test_a_running_job_does_not_hold_up_the_exit():
 
 def test_a_newer_job_cancels_an_unfinished_one_and_keeps_a_finished_one(busy):
     workspace = Workspace()
-    unfinished = workspace.start("a", lambda _: 1, "Working")
-    finished = workspace.start("b", lambda _: 2, "Working")
+    unfinished = workspace.start(("a",), lambda _: 1, "Working")
+    finished = workspace.start(("b",), lambda _: 2, "Working")
     busy()
     finished.future.result()
-    workspace.start("c", lambda _: 3, "Working")
+    workspace.start(("c",), lambda _: 3, "Working")
     assert unfinished.cancelled
-    assert workspace.results == {"b": 2}
+    assert workspace.cache == {("b",): 2}
 
 
-def test_only_the_results_last_used_are_kept():
+def test_only_the_results_last_used_of_each_kind_are_kept():
     workspace = Workspace()
+    workspace.remember(("evaluation",), lambda: "slow")
     for run in range(50):
-        workspace.remember("in use", lambda run=run: run)
-        workspace.remember(run, list)
-    assert len(workspace.results) < 25
-    assert workspace.recall("in use") == 0
+        workspace.remember(("reading", "in use"), lambda run=run: run)
+        workspace.remember(("reading", run), list)
+    assert len(workspace.cache) == MOST_OF_A_KIND + 1
+    assert (workspace.cache["reading", "in use"], workspace.cache["evaluation",]) == (0, "slow")
 
 
 def test_a_waiting_job_shows_its_place_and_can_be_cancelled(app, busy):
@@ -103,14 +104,14 @@ def test_a_job_that_ends_behind_another_page_is_there_afterwards(app, busy):
     visit(app, "data")
     busy()
     job.future.result()
-    assert "recommended design" in said(visit(app, "panel").success)
-    assert job.future.result() in space(app).results.values()
+    assert "Profile" in said(app.switch_page("pages/panel.py").run().success)
+    assert not space(app).jobs
 
 
 @pytest.mark.parametrize("error", [ZeroDivisionError, MemoryError, SystemExit])
 def test_a_failed_job_gives_a_message_and_can_be_tried_again(app, monkeypatch, error):
     with monkeypatch.context() as broken:
-        broken.setattr(evaluation, "measure", raising(error("patient 17")))
+        broken.setattr(planning, "evaluate", raising(error("patient 17")))
         message = said(settle(start(app)).error)
     assert message
     assert "patient 17" not in message

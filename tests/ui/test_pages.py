@@ -1,13 +1,13 @@
 import re
 
 import pytest
-from tests.app.planner import enter, links, load, plan, press, said, settle, space, visit
 
 from panelplan.advice import advise
-from panelplan.settings import Design, Goal
+from panelplan.settings import Goal
 from panelplan.study import plan_study
-from panelplan.ui import state
+from panelplan.ui import workspace
 from tests.data.planted import MARKERS
+from tests.ui.planner import enter, find, links, load, plan, press, said, settle, space, visit
 
 STUDY_SIZE = "Patients per group in the whole study"
 
@@ -17,7 +17,7 @@ def genes(app):
 
 
 def pick_genes(app, count):
-    return settle(enter(app.selectbox, "Genes on the panel", count).run())
+    return enter(app, "selectbox", "Genes on the panel", count)
 
 
 @pytest.mark.parametrize("page", ["tradeoff", "design", "panel", "classifier", "report"])
@@ -31,7 +31,7 @@ def test_the_panel_page_links_to_the_tradeoff_until_that_has_run(app):
 
 def test_the_answer_is_the_one_that_a_script_gets(app):
     answer = said(plan(app).success)
-    study = plan_study(space(app).dataset)
+    study = plan_study(space(app).dataset, space(app).plan.method)
     assert advise(study).headline in answer
     assert said(visit(app, "design").success) == answer
     assert "This is the recommended design" in said(visit(app, "panel").success)
@@ -50,57 +50,61 @@ def test_without_signal_no_page_recommends_a_design(app):
 
 def test_a_changed_price_or_target_recomputes_nothing(app, monkeypatch):
     before = said(visit(plan(app), "design").markdown)
-    monkeypatch.setattr(state, "Job", lambda *_: pytest.fail("a job was started"))
-    settle(enter(app.number_input, "One genome-wide profile", 1000).run())
+    monkeypatch.setattr(workspace, "Job", lambda *_: pytest.fail("a job was started"))
+    enter(app, "number_input", "One genome-wide profile", 1000)
     costs = (
         re.search(r"against ([\d,]+)|genome-wide costs ([\d,]+)", text)
         for text in (before, said(app.markdown))
     )
     old, new = (int(cost[cost.lastindex].replace(",", "")) for cost in costs)
     assert new - old == 24 * (1000 - 400)
-    settle(enter(app.number_input, "Target (%)", 80).run())
+    enter(app, "number_input", "Target (%)", 80)
     assert "The target is 80% relative accuracy" in said(visit(app, "tradeoff").caption)
 
 
 @pytest.mark.parametrize(("sizes", "cause"), [("500", "500"), ("five", "not 'five'")])
 def test_an_impossible_grid_is_refused_and_keeps_the_data(app, sizes, cause):
     answer, dataset = said(plan(app).success), space(app).dataset
-    enter(app.text_input, "Patients per group to try", sizes)
+    find(app.text_input, "Patients per group to try").set_value(sizes)
     assert cause in said(settle(press(app, "Apply")).error)
     assert space(app).dataset is dataset
-    enter(app.text_input, "Patients per group to try", "")
+    find(app.text_input, "Patients per group to try").set_value("")
     assert said(settle(press(app, "Apply")).success) == answer
 
 
 def test_forced_and_ruled_out_genes_change_the_panel(app):
     pick_genes(visit(plan(app), "panel"), 5)
-    enter(app.text_area, "Force in", "g0200")
-    enter(app.text_area, "Rule out", MARKERS[0])
+    find(app.text_area, "Force in").set_value("g0200")
+    find(app.text_area, "Rule out").set_value(MARKERS[0])
     assert set(genes(settle(press(app, "Apply the rules")))) == {"g0200", *MARKERS[1:]}
 
-    enter(app.text_area, "Force in", "no-such-gene")
+    find(app.text_area, "Force in").set_value("no-such-gene")
     assert "no-such-gene" in said(settle(press(app, "Apply the rules")).error)
     assert "g0200" in genes(app)
 
 
 def test_the_headline_follows_the_forecast_when_the_study_is_larger(app):
     assert "expect" in said(visit(plan(app), "design").success)
-    settle(enter(app.number_input, STUDY_SIZE, 60).run())
-    headline = advise(plan_study(space(app).dataset, goal=Goal(study_size=60))).headline
+    enter(app, "number_input", STUDY_SIZE, 60)
+    headline = advise(
+        plan_study(space(app).dataset, space(app).plan.method, Goal(study_size=60))
+    ).headline
     assert "the forecast is" in headline
     assert headline in said(app.success)
     assert headline in said(visit(app, "tradeoff").success)
     assert "measured on the upload, not forecast" in said(app.info)
 
 
-def test_other_data_shows_nothing_of_the_earlier_results(app):
-    pick_genes(visit(plan(app), "panel"), 5)
-    assert isinstance(space(app).design, Design)
-    assert not visit(load(app, seed=1), "tradeoff").success
-    assert space(app).design is None
+def test_other_groups_show_no_earlier_results_and_the_old_ones_bring_all_back(app):
+    answer = said(pick_genes(visit(plan(app), "panel"), 5).success)
+    before = space(app).plan
+    assert before.design.genes == 5
+    assert not visit(press(visit(app, "data"), "Swap cases"), "tradeoff").success
+    assert said(visit(press(visit(app, "data"), "Swap cases"), "panel").success) == answer
+    assert (space(app).plan.design, space(app).plan.method) == (before.design, before.method)
 
 
 def test_clearing_forgets_data_choices_and_results(app):
     press(plan(app), "Clear it now")
-    assert space(app) == state.Workspace()
+    assert space(app) == workspace.Workspace()
     assert "Go to Data" in links(visit(app, "tradeoff"))

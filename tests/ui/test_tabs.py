@@ -1,10 +1,8 @@
 import pytest
-from panelplan.ui.data_state import DataPage
-from panelplan.ui.state import Workspace
-from streamlit.testing.v1 import AppTest
 
-from panelplan.settings import Goal
+from panelplan.settings import Goal, Plan
 from panelplan.ui.tabs import Tabs
+from panelplan.ui.workspace import Workspace
 
 
 @pytest.fixture
@@ -19,13 +17,13 @@ def opened(tabs, browser="mine", **study):
 
 
 def test_a_refresh_takes_over_its_own_study_among_other_tabs(tabs):
-    first, second, _ = (opened(tabs, scenarios=[name]) for name in "abc")
+    first, second, _ = (opened(tabs, notices=[name]) for name in "abc")
     tabs.close(second)
     tabs.close(first)
     study = first.workspace
     assert opened(tabs).workspace is study
     tabs.drop(first)  # the time of the old connection is up
-    assert study.scenarios == ["a"]
+    assert study.notices == ["a"]
 
 
 def test_tabs_that_reload_together_are_told_apart_by_name(tabs):
@@ -39,7 +37,7 @@ def test_tabs_that_reload_together_are_told_apart_by_name(tabs):
 
 
 def test_another_browser_gets_nothing_even_with_the_session_id(tabs):
-    mine = opened(tabs, scenarios=["a"])
+    mine = opened(tabs, notices=["a"])
     mine.session_id = "session"
     tabs.close(mine)
     assert tabs.claim(tabs.open("other", resumes=["session"]), Workspace()) == Workspace()
@@ -47,24 +45,25 @@ def test_another_browser_gets_nothing_even_with_the_session_id(tabs):
 
 def test_tabs_that_reconnect_get_their_own_studies_before_any_page_runs(tabs):
     for name in "ab":
-        opened(tabs, scenarios=[name]).session_id = name
-    assert [tabs.open("mine", [name]).workspace.scenarios for name in "ab"] == [["a"], ["b"]]
+        opened(tabs, notices=[name]).session_id = name
+    assert [tabs.open("mine", [name]).workspace.notices for name in "ab"] == [["a"], ["b"]]
 
 
 def test_a_second_tab_starts_as_a_copy_that_cannot_change_the_first(tabs, busy):
-    first = opened(tabs, goal=Goal(target=0.9), choices={"data": DataPage()}).workspace
-    job = first.start("key", lambda _: 1, "Working")
+    first = opened(tabs, plan=Plan(goal=Goal(target=0.9))).workspace
+    job = first.start(("key",), lambda _: 1, "Working")
     second = opened(tabs).workspace
-    assert second.goal.target == 0.9
-    second.choices["data"].switch_to(None)
-    second.scenarios.append({})
+    assert second.plan.goal.target == 0.9
+    second.edit({"goal.target": 0.8})
+    second.views["data-colour"] = "site"
     second.clear()
-    assert (first.choices["data"], first.scenarios, job.cancelled) == (DataPage(), [], False)
+    assert (first.plan.goal.target, first.undoable, first.views) == (0.9, (), {})
+    assert not job.cancelled
 
 
 def test_dropping_a_tab_cancels_its_job_and_empties_its_workspace(tabs, busy):
-    tab = opened(tabs, scenarios=["a"])
-    job = tab.workspace.start("key", lambda _: 1, "Working")
+    tab = opened(tabs, notices=["a"])
+    job = tab.workspace.start(("key",), lambda _: 1, "Working")
     tabs.drop(tab)
     assert job.cancelled
     assert tab.workspace == Workspace()
@@ -72,20 +71,9 @@ def test_dropping_a_tab_cancels_its_job_and_empties_its_workspace(tabs, busy):
 
 
 def test_clearing_spares_open_tabs_and_other_browsers(tabs):
-    mine, still_open, closed = (opened(tabs, scenarios=["a"]) for _ in range(3))
-    other = opened(tabs, "other", scenarios=["b"])
+    mine, still_open, closed = (opened(tabs, notices=["a"]) for _ in range(3))
+    other = opened(tabs, "other", notices=["b"])
     tabs.close(closed)
     tabs.close(other)
     tabs.drop_closed(mine)
-    assert [tab.workspace.scenarios for tab in (still_open, closed, other)] == [["a"], [], ["b"]]
-
-
-def test_a_kept_widget_has_its_value_in_a_new_session():
-    script = (
-        "import streamlit as st; from panelplan.ui.state import kept\n"
-        "st.number_input('Genes', value=3, **kept('genes'))"
-    )
-    before, after = (AppTest.from_string(script, default_timeout=60) for _ in range(2))
-    before.run().number_input[0].set_value(7).run()
-    after.session_state["workspace"] = before.session_state["workspace"]
-    assert after.run().number_input[0].value == 7
+    assert [tab.workspace.notices for tab in (still_open, closed, other)] == [["a"], (), ["b"]]
