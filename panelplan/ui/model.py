@@ -5,7 +5,14 @@ from functools import partial
 
 import streamlit as st
 
-from panelplan.classification import FinalModel, LockedModel, load_model, lock_study, summary
+from panelplan.classification import (
+    FinalModel,
+    LockedModel,
+    UnknownLabels,
+    load_model,
+    lock_study,
+    summary,
+)
 from panelplan.cohort import Cohort, Upload
 from panelplan.dataset import label_counts
 from panelplan.errors import InputError
@@ -17,7 +24,7 @@ from panelplan.ui.answer import show_answer
 from panelplan.ui.data.groups import class_boxes
 from panelplan.ui.fields import field
 from panelplan.ui.files import FileSet, file_in_use, further_samples, upload_box
-from panelplan.ui.study import current_study, has_run, later_study, require_dataset
+from panelplan.ui.study import current_study, has_run, later_study, require_dataset, why_no_dataset
 from panelplan.ui.widgets import bullets, download, needs, plain, show_table
 from panelplan.ui.workspace import workspace
 
@@ -36,6 +43,8 @@ def apply_tab() -> None:
             with st.container(border=True):
                 file_in_use(choices.file, "Locked model", "model-file", _take_model)
         models = _models()
+    if not models and workspace().plan.pilot != Pilot() and workspace().dataset is None:
+        needs(plain(why_no_dataset()), "pages/data.py", "Go to Data")
     if not models:
         st.info("Upload a model.json, or plan a study first: its model then appears here.")
         return
@@ -65,7 +74,9 @@ def _apply(model: LockedModel) -> None:
     if cohort := further_samples(FileSet("model.new_samples"), model.preprocessor):
         calls = model.predict(cohort)
         _warn(summary.call_cautions(calls))
-        show_table(calls.round(3))
+        if errors := summary.error_count(calls, cohort, model.classes):
+            st.markdown(plain(errors))
+        show_table(summary.with_headings(calls.round(3)))
         download("Calls (CSV)", csv_bytes(calls), "predictions.csv")
 
 
@@ -130,6 +141,8 @@ def final_tab() -> None:
         st.button("They are of the plan's present panel", on_click=space.edit, args=move)
     try:
         _show_final(_final(study))
+    except UnknownLabels as error:  # the boxes for them are just above
+        st.info(plain(error))
     except InputError as error:
         st.error(plain(error))
 
@@ -164,7 +177,7 @@ def _show_final(final: FinalModel) -> None:
     with st.container(horizontal=True):
         for label, (name, content) in zip(labels, final.files().items(), strict=True):
             download(label, content, name)
-    show_table(final.genes)
+    show_table(summary.with_headings(final.genes))
 
 
 def _warn(cautions: list[str]) -> None:

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -13,7 +14,7 @@ from pathlib import Path
 import pandas as pd
 
 PATIENCE_SECONDS = 120  # a first run compiles the kernels
-ANSWER = "per group genome-wide in Phase 1"
+ANSWER = "per group genome-wide for discovery"
 PANELPLAN = (sys.executable, "-m", "panelplan")
 
 
@@ -112,13 +113,36 @@ class Planner:
         bar = self.page.locator("[role=progressbar]:not([aria-valuenow='0'])")
         return float(bar.get_attribute("aria-valuenow"))
 
+    def choose(self, label, option):
+        self.page.get_by_role("combobox", name=label).first.click()
+        self.page.get_by_role("option", name=option, exact=True).click()
+        self.page.keyboard.press("Escape")
+        self.sees(f"Undo the change to “{label}”")
+        self.settle()
+
+    def drop(self, file, box=0):
+        """Into one of the page's uploaders, counted from the left."""
+        self.page.locator("input[type=file]").nth(box).set_input_files(file)
+        self.sees(re.compile(f"Undo the (upload|opening) of {re.escape(Path(file).name)}"))
+        self.settle()
+
     def upload(self, *files):
-        """One file for each of the Data page's uploaders, from the left."""
-        for index, file in enumerate(files):
-            self.page.locator("input[type=file]").nth(index).set_input_files(file)
-            self.sees(f"{Path(file).name}:")
-            self.settle()
+        """One file for each of the Data page's uploaders."""
+        for box, file in enumerate(files):
+            self.drop(file, box)
         self.sees("Ready.")
+
+    def act_on(self, name, action):
+        """Presses Replace or Remove beside a file in use."""
+        row = self.page.locator("[class*=st-key-file-]", has_text=name)
+        row.get_by_role("button", name=action).click()
+
+    def replace(self, name, file):
+        self.act_on(name, "Replace")
+        box = self.page.get_by_test_id("stPopoverBody").locator("input[type=file]")
+        box.set_input_files(file)
+        self.sees(f"Undo the upload of {Path(file).name}")
+        self.settle()
 
     def download(self, file_name):
         self.settle()

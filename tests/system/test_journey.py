@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import signal
 import time
 import zipfile
@@ -25,34 +26,6 @@ def pilot(tmp_path_factory):
     samples = cohort.samples.replace({"tumour": CASES, "normal": CONTROLS})
     folder = tmp_path_factory.mktemp("pilot")
     return write_pilot(folder, replace(cohort, values=values, samples=samples))
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("server")
-    with Server(folder, HOME=str(folder), TMPDIR=str(folder)) as server:
-        yield server
-        assert server.addresses() == {"127.0.0.1"}
-    assert not [path for path in folder.rglob("*") if is_pilot_data(path)]
-
-
-def is_pilot_data(path):
-    return path.is_file() and AWKWARD[0].encode() in path.read_bytes()
-
-
-@pytest.fixture
-def browser(engine, server):
-    """Fails the test if its pages ask for anything but the app."""
-    outside = []
-
-    def refuse(route):
-        outside.append(route.request.url)
-        route.abort()
-
-    with new_browser(engine) as browser:
-        browser.route(lambda url: not url.startswith(f"{server.url}/"), refuse)
-        yield browser
-    assert not outside
 
 
 def assert_names_stay_text(planner):
@@ -95,16 +68,17 @@ def test_the_whole_journey(engine, browser, server, pilot):
     assert (cookie["httpOnly"], cookie["sameSite"]) == (True, "Lax")
 
     click_design(planner, patients="10", genes="5")
-    choice = planner.sees("With 10 patients per group and 5 genes")
+    choice = planner.sees(re.compile("10 patients per group.* 5 genes"))
     planner.page.reload()
     planner.go("Panel")
-    assert planner.sees("patients per group and") == choice
+    assert planner.sees("10 patients per group") == choice
     assert sorted(planner.panel()) == sorted(AWKWARD)
     planner.page.get_by_role("tab", name="Heat map").click()
     planner.page.locator(".heatmaplayer image").wait_for()
     assert set(AWKWARD) <= set(planner.page.locator(".ytick text").all_text_contents())
     assert_names_stay_text(planner)
 
+    planner.press("Back to the recommended design")
     planner.go("Study design")
     planner.enter("Patients per group in the whole study", 60)
     forecast = planner.sees("the forecast is")
@@ -143,9 +117,14 @@ def test_two_tabs_keep_their_own_studies_until_cleared(browser, server, pilot):
     assert CASES in second.sees("Ready.")
     second.press("Use the example")
     second.sees("37 patients")
-    for tab, cases in ((first, CASES), (second, "BCR/ABL")):
-        tab.page.reload()
-        assert cases in tab.sees("Ready.")
+    for order in ((first, second), (second, first)):
+        addresses = [tab.page.url for tab in order]
+        for tab in order:  # both are gone before either is back
+            tab.page.goto("about:blank")
+        for tab, address in zip(order, addresses, strict=True):
+            tab.page.goto(address)
+            assert (CASES if tab is first else "BCR/ABL") in tab.sees("Ready.")
+            tab.settle()
 
     second.page.close()
     first.press("Clear the study")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from panelplan.model import lock_study
+from panelplan.classification import lock_study
 from panelplan.ui.study import finished_study
 from tests.data.planted import cohort_of, log_values, part
 from tests.ui.planner import (
@@ -43,7 +43,9 @@ def planned(app):
 
 def test_the_classifier_and_its_new_samples_come_back(app):
     labels = ["normal"] * 10 + ["A*1", "=B"] * 5
-    cohort = replace(PILOT, samples=PILOT.samples.assign(**{"class": labels}))
+    cohort = replace(
+        PILOT, values=PILOT.values.copy(), samples=PILOT.samples.assign(**{"class": labels})
+    )
     cohort.values.iloc[10::2, 10:15] += 3
     space(upload(app, cohort)).edit({"data.cases": ("A*1",), "data.controls": ("normal",)})
     enter(visit(app, "classifier", "New samples"), "selectbox", "Classes", True)
@@ -51,9 +53,11 @@ def test_the_classifier_and_its_new_samples_come_back(app):
     enter(app, "slider", "A call is uncertain", 90.0)
     assert "0 of 20 samples" in said(settle(press(app, "Fit the classifier")).success)
     drop(app, "New samples", "new.csv", matrix_of(NEW))
-    drop(app, "Their sample sheet", "new-sheet.csv", sheet_of(part(cohort_of(log_values(160)))))
+    truth = replace(NEW, samples=NEW.samples.assign(**{"class": ["normal", *["=B"] * 3]}))
+    drop(app, "Their sample sheet", "new-sheet.csv", sheet_of(truth))
+    assert "1 of 4 samples went to the wrong class" in said(app.markdown)
     expected, table = ["normal", "normal", "=B", "=B"], app.dataframe[0].value
-    assert table["most_probable"].tolist() == expected
+    assert table["Most probable"].tolist() == expected
     assert "Calls (CSV)" in [button.proto.label for button in app.get("download_button")]
 
     visit(reopen(app), "classifier", "New samples")
@@ -89,7 +93,7 @@ def test_the_final_model_and_its_labels_outlast_a_budget_and_reopening(planned):
     assert "--" not in said([*app.error, *app.info])
     enter(enter(app, "multiselect", "Cases", ["arm 1"]), "multiselect", "Controls", ["arm 2"])
     verdict = said(app.success)
-    assert "met" in verdict
+    assert "The plan was met" in verdict, said([*app.warning, *app.error, *app.info])
 
     enter(visit(app, "design"), "number_input", "Budget", 1.0)
     assert said(visit(reopen(app), "model", TRAIN).success) == verdict

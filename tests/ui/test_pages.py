@@ -34,7 +34,7 @@ def test_the_answer_is_the_one_that_a_script_gets(app):
     study = plan_study(space(app).dataset, space(app).plan.method)
     assert advise(study).headline in answer
     assert said(visit(app, "design").success) == answer
-    assert "This is the recommended design" in said(visit(app, "panel").success)
+    assert said(visit(app, "panel").success) == answer
     assert genes(app) == study.panel.markers["gene"].tolist()
     assert set(genes(pick_genes(app, 5))) == set(MARKERS)
 
@@ -92,7 +92,7 @@ def test_the_headline_follows_the_forecast_when_the_study_is_larger(app):
     assert "the forecast is" in headline
     assert headline in said(app.success)
     assert headline in said(visit(app, "tradeoff").success)
-    assert "measured on the upload, not forecast" in said(app.info)
+    assert not find(app.toggle, "Show what was measured on the upload").value
 
 
 def test_other_groups_show_no_earlier_results_and_the_old_ones_bring_all_back(app):

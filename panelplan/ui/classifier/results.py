@@ -71,6 +71,8 @@ def new_samples_tab(result: Classification, confidence: float) -> None:
         return
     for caution in summary.new_sample_cautions(result, calls):
         st.warning(plain(caution))
+    if errors := summary.error_count(calls.table(confidence), cohort, result.classes):
+        st.markdown(plain(errors))
     try:
         show_calls(result, calls, confidence)
     except InputError as error:  # the sample that was picked has no call to explain
@@ -107,14 +109,6 @@ def show_calls(result: Classification, calls: Calls, confidence: float) -> None:
 
 
 def _show(table: pd.DataFrame, number_format: str) -> None:
-    columns = {name: st.column_config.Column(_heading(name)) for name in table}
-    for name in table.select_dtypes("float"):
-        columns[name] = st.column_config.NumberColumn(_heading(name), format=number_format)
-    show_table(table, column_config=columns)
-
-
-def _heading(column: str) -> str:
-    for prefix, heading in (("p_", "P({})"), ("raw_p_", "Raw P({})")):
-        if column.startswith(prefix):
-            return heading.format(column.removeprefix(prefix))
-    return column.replace("_", " ").capitalize()
+    table = summary.with_headings(table)
+    number = st.column_config.NumberColumn(format=number_format)
+    show_table(table, column_config=dict.fromkeys(table.select_dtypes("float"), number))
