@@ -215,15 +215,13 @@ def _answer(study: Study) -> Answer:
     if design is None or not study.has_signal:
         return answer
     row, origin = table.of(design), _origin(study)
-    profiled = dataset.endpoint.by_name(dataset.patients_per_class()).items()
+    to_profile = dataset.endpoint.by_name(_to_profile(dataset, design))
     required = round(max(float(table.target.accuracy(row.reference)), USEFUL_ACCURACY), 3)
     return replace(
         answer,
         design=design,
         origin=origin,
-        to_profile={name: max(0, design.patients - n) for name, n in profiled}
-        if origin != "closest"
-        else answer.to_profile,
+        to_profile=answer.to_profile if origin == "closest" else to_profile,
         expected={name: float(row[name]) for name in _METRICS if name in row},
         interval=table.interval(design),
         required_accuracy=required,
@@ -321,13 +319,21 @@ def _next_step(study: Study, design: Design) -> str:
         profiled = describe_patients(study.dataset, pilot)
         return f"Lock the panel now: the {profiled} already profiled are enough."
     now, then = (table.of(Design(n, design.genes)) for n in (pilot, design.patients))
-    unit = "pairs" if is_paired(study.dataset) else "per group"
+    more = _to_profile(study.dataset, design)
+    whom = f"{max(more)} more {'pairs' if is_paired(study.dataset) else 'per group'}"
+    if len(set(more)) > 1:
+        by_role = reversed(study.dataset.endpoint.by_role(more).items())
+        whom = " and ".join(counted(n, f"more {role}") for role, n in by_role if n)
     return (
-        f"Profile about {design.patients - pilot} more {unit} before locking the panel. At a cost "
-        f"of {then.cost - now.cost:,.0f}, that takes accuracy from {now.accuracy:.0%} to "
-        f"{then.accuracy:.0%}, and the chance of meeting the target from {now.assurance:.0%} to "
-        f"{then.assurance:.0%}."
+        f"Profile about {whom} before locking the panel. At a cost of "
+        f"{sum(more) * study.goal.prices.profile:,.0f}, that takes accuracy from "
+        f"{now.accuracy:.0%} to {then.accuracy:.0%}, and the chance of meeting the target from "
+        f"{now.assurance:.0%} to {then.assurance:.0%}."
     )
+
+
+def _to_profile(dataset: Dataset, design: Design) -> list[int]:
+    return [max(0, design.patients - profiled) for profiled in dataset.patients_per_class()]
 
 
 def _not_reached(table: DesignTable) -> tuple[Cause, str, str]:

@@ -1,17 +1,17 @@
+import re
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from empd_core.cost import Prices
-from panelplan import InputError, prepare
+from empd_core.sample_size import validation_size
+from panelplan import prepare
 from panelplan.advice import advise
 from panelplan.report import tables
-from panelplan.settings import Design, GeneRules, Goal, Method
+from panelplan.settings import Design, Goal, Method, Validation
 from panelplan.study import plan_study
-from panelplan.study.candidates import find_candidates
-from tests.data.planted import cohort_of, log_values
+from tests.data.planted import cohort_of, log_values, part
 
 QUICK = Method(repeats=40)
 
@@ -95,45 +95,77 @@ def test_every_row_of_the_frontier_tables_reaches_the_target(diffuse):
         assert (reached.assurance >= 0.8).all()
 
 
-@pytest.fixture(scope="module")
-def annotated():
-    values = log_values(n_genes=40)
-    values[:, :6] += np.array([9, 10, 11, 9, 9, -5]) - values[:, :6].mean(axis=0)
-    cohort = cohort_of(values)
-    symbols = ["ABL1", "ABL1", "ABL1", "HBA1 /// HBA2", "", "FAINT", *[""] * 34]
-    return prepare(replace(cohort, symbols=pd.Series(symbols, cohort.values.columns)))
+def test_a_budget_below_the_recommendation_is_respected_and_the_miss_is_said(diffuse):
+    wanted = advise(with_goal(diffuse, target=0.85, absolute=True))
+    study = with_goal(diffuse, target=0.85, absolute=True, budget=wanted.cost - 1)
+    answer = advise(study)
+    assert wanted.recommends and (answer.verdict, answer.cause) == ("not_reached", "budget")
+    assert answer.origin == "closest" and answer.cost < wanted.cost
+    assert f"for {wanted.cost:,.0f}" in answer.next_step
+    assert advise(with_goal(study, budget=wanted.cost)).design == wanted.design
 
 
-def first_six(dataset, **rules):
-    columns = find_candidates(dataset, GeneRules(**rules)).columns
-    return columns[columns < 6].tolist()
+def test_a_pick_is_the_design_of_every_figure(diffuse):
+    answer = advise(replace(diffuse, chosen=Design(30, 50)))
+    assert (answer.verdict, answer.origin, answer.design) == ("design", "picked", Design(30, 50))
+    by_hand = 80 * 300 + 60 * 400 + 80 * (20 + 55 * 1.5) + 2000 + 55 * 50
+    assert answer.cost == by_hand and f"costs {by_hand:,.0f}" in answer.cost_text
+    assert "30 patients per group" in answer.headline and "50 genes" in answer.headline
 
 
-def test_gene_rules(annotated):
-    assert first_six(annotated) == [2, 3, 4]
-    assert first_six(annotated, floor=0, one_probe_per_gene=False) == [0, 1, 2, 3, 4, 5]
-    assert first_six(annotated, forced=("g0000", "faint")) == [0, 3, 4, 5]
-    assert first_six(annotated, excluded=("ABL1", "HBA2")) == [4]
-    with pytest.raises(InputError, match="force in 'BCR'"):
-        first_six(annotated, forced=("BCR",))
-    with pytest.raises(InputError, match="both forced in and ruled out"):
-        first_six(annotated, forced=("g0001",), excluded=("ABL1",))
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"prices": Prices(gene_limit=54)}, "platform"),
+        ({"budget": 50_000}, "budget"),
+        ({"target": 1, "absolute": True}, "target"),
+    ],
+)
+def test_a_pick_that_cannot_be_run_or_falls_short_is_not_recommended(diffuse, change, cause):
+    answer = advise(replace(with_goal(diffuse, **change), chosen=Design(30, 50)))
+    assert (answer.recommends, answer.cause, answer.design) == (False, cause, Design(30, 50))
+    assert cause in answer.next_step
 
 
-def test_the_exported_panel_obeys_the_rules_that_ran_in_the_folds(annotated):
-    method = Method(repeats=10, genes=GeneRules(forced=("g0030",), excluded=("HBA1",)))
-    study = plan_study(annotated, method, design=Design(5, 3))
-    markers, stand_ins = study.panel.markers, study.panel.stand_ins
-    assert (markers.gene.iloc[0], set(markers.gene[1:])) == ("g0030", {"g0002", "g0004"})
-    np.testing.assert_array_equal(markers.selection_frequency, [np.nan, 1, 1])
-    np.testing.assert_array_equal(markers["rank"], [np.nan, 1, 2])
-    assert not {"g0000", "g0001", "g0003", *markers.gene} & set(stand_ins.stand_in_gene)
+def test_a_pick_that_the_study_lacks_is_not_dropped_in_silence(diffuse):
+    answer = advise(replace(diffuse, chosen=Design(500, 7)))
+    assert answer.design == advise(diffuse).design
+    assert "500 patients per group and 7 genes is not among" in answer.cautions[-1]
 
 
-def test_a_stand_in_follows_its_marker():
-    values = log_values(40, effect=1.5)
-    values[:, 100] = (
-        values[:, 0] + np.random.default_rng(1).normal(0, 0.2, 40) - 0.5 * (np.arange(40) >= 20)
+def test_the_pass_mark_is_the_target_and_is_printed(diffuse):
+    answer = advise(with_goal(diffuse, target=0.995, absolute=True, prices=Prices(gene_limit=7)))
+    assert answer.expected["accuracy"] < 0.9 and answer.required_accuracy == 0.995
+    assert "balanced accuracy of 99.5%" in " ".join(answer.details)
+
+
+@pytest.mark.parametrize("typed", [Validation(), Validation(sensitivity=0.725)])
+def test_the_validation_size_follows_from_the_printed_rates(diffuse, typed):
+    study = replace(with_goal(diffuse, prices=Prices(prevalence=0.025)), validation=typed)
+    text = advise(study).other_sizes.validation_text
+    sensitivity, specificity, prevalence = (
+        float(n) / 100 for n in re.findall(r"of ([\d.]+)%", text)
     )
-    panel = plan_study(prepare(cohort_of(values)), QUICK, design=Design(10, 5)).panel
-    assert panel.stand_ins.query("gene == 'g0000' and choice == 1").stand_in_gene.item() == "g0100"
+    assert prevalence == 0.025 and typed.sensitivity in (None, sensitivity)
+    assert f"{validation_size(sensitivity, specificity, prevalence=0.025).patients} new" in text
+
+
+def test_prices_that_were_not_given_are_still_called_placeholders(diffuse):
+    assert "At placeholder prices" in advise(diffuse).cost_text
+    one = advise(with_goal(diffuse, prices=Prices(profile=350)))
+    assert "At 1 given price and 5 placeholders" in one.cost_text
+    assert "At the given prices" in advise(with_goal(diffuse, prices=Prices(*[7] * 6))).cost_text
+
+
+def test_pairs_are_called_pairs():
+    dataset = prepare(cohort_of(log_values(), patient=np.arange(24) % 12))
+    answer = advise(plan_study(dataset, Method(repeats=5)))
+    assert "pairs of samples" in answer.headline
+    assert "12 pairs of case and control samples" in answer.scope
+
+
+def test_each_class_is_asked_for_what_it_lacks():
+    dataset = prepare(part(cohort_of(log_values()), samples=slice(2, None)))
+    answer = advise(plan_study(dataset, QUICK, Goal(study_size=60), design=Design(20, 5)))
+    assert answer.to_profile == {"normal": 10, "tumour": 8}
+    assert "8 more cases and 10 more controls" in answer.next_step

@@ -18,7 +18,7 @@ def compose(study: Study, cohort: Cohort) -> Document:
         Heading("Sample-size justification", new_page=True),
         *map(Paragraph, justification(study)),
         Heading("Methods"),
-        *map(Paragraph, methods(study, cohort.scale)),
+        *map(Paragraph, methods(study, cohort)),
         *model_section(study),
         *results.tradeoff_section(study),
         *results.cost_section(study),
@@ -27,7 +27,7 @@ def compose(study: Study, cohort: Cohort) -> Document:
         *record.limits_section(study),
     ]
     blocks += record.tripod_section({block.text for block in blocks if isinstance(block, Heading)})
-    blocks += record.provenance_section(study)
+    blocks += record.provenance_section(study, cohort)
     blocks += reference_section(blocks)
     case, control = map(study.dataset.endpoint.name_of, ("case", "control"))
     return Document(

@@ -4,6 +4,7 @@ from empd_core.kernels.redundancy import POOL
 from empd_core.signal import SIGNIFICANCE, TOP_GENES
 from panelplan import __version__
 from panelplan.advice import describe_groups, describe_patients
+from panelplan.cohort import Cohort
 from panelplan.learners import LEARNERS
 from panelplan.study import Study
 from panelplan.wording import SCALE_NAMES, counted, listed
@@ -25,9 +26,9 @@ _SIGNAL_STATISTICS = {
 _EVERY_NAME = 1000
 
 
-def methods(study: Study, scale: str) -> list[str]:
-    """A paragraph each. `scale` is that of the uploaded values."""
-    paragraphs = [_data(study, scale), _resampling(study), _measures(study), _signal_test(study)]
+def methods(study: Study, cohort: Cohort) -> list[str]:
+    """A paragraph each. `cohort` is the one that the study's dataset came from."""
+    paragraphs = [_data(study, cohort), _resampling(study), _measures(study), _signal_test(study)]
     return [*paragraphs, _forecast(study)] if study.forecast else paragraphs
 
 
@@ -41,6 +42,10 @@ def describe_ranking(study: Study) -> str:
 
 def describe_pilot(study: Study) -> str:
     return describe_groups(study.dataset, study.dataset.patients_per_class(), named=True)
+
+
+def left_out_notes(cohort: Cohort) -> list[str]:
+    return [note for note in cohort.notes if note.startswith("Left out on request")]
 
 
 def describe_folds(study: Study) -> str:
@@ -57,13 +62,14 @@ def describe_folds(study: Study) -> str:
     )
 
 
-def _data(study: Study, scale: str) -> str:
+def _data(study: Study, cohort: Cohort) -> str:
     dataset, record = study.dataset, study.evaluation.tradeoff.record
     sentences = [
         f"The study was planned with PanelPlan {__version__} by early marker panel determination "
         f"(Jaeger et al. 2005), from {counted(len(dataset.samples), 'pilot sample')} of "
-        f"{describe_pilot(study)}, supplied as {SCALE_NAMES[scale]}.",
+        f"{describe_pilot(study)}, supplied as {SCALE_NAMES[cohort.scale]}.",
         "The steps of preparation were these.",
+        *left_out_notes(cohort),
         *dataset.notes,
         f"Of {counted(len(dataset.genes), 'gene')} after preprocessing, {record.n_genes:,} were "
         "candidates for the panel.",

@@ -8,6 +8,7 @@ from panelplan.dataset import class_sizes
 from panelplan.dataset.quality import QualityReport
 from panelplan.report.charts.quality import pca_chart
 from panelplan.report.document import Block, Bullets, Heading, Paragraph, Table, facts, figure
+from panelplan.report.methods import left_out_notes
 from panelplan.study import Study
 from panelplan.wording import describe_cohort
 
@@ -27,9 +28,9 @@ _TRIPOD_ITEMS = (
 
 def data_section(study: Study, cohort: Cohort, quality: QualityReport) -> list[Block]:
     dataset = study.dataset
-    upload = [f"Uploaded: {describe_cohort(cohort)}", *(f"{n}." for n in class_sizes(dataset))]
-    reading = [f"{decision.title}: {decision.value}." for decision in cohort.decisions]
-    steps = [*reading, *cohort.notes, *dataset.notes, *study.evaluation.candidates.notes]
+    besides = ", besides those left out on request" * bool(left_out_notes(cohort))
+    upload = [f"Read{besides}: {describe_cohort(cohort)}", *(f"{n}." for n in class_sizes(dataset))]
+    steps = [*cohort.notes, *dataset.notes, *study.evaluation.candidates.notes]
     return [
         Heading("Data checks"),
         Bullets(upload),
@@ -92,7 +93,7 @@ def tripod_section(headings: set[str]) -> list[Block]:
     return [Heading("Reporting checklist"), items]
 
 
-def provenance_section(study: Study) -> list[Block]:
+def provenance_section(study: Study, cohort: Cohort) -> list[Block]:
     record = study.evaluation.tradeoff.record
     versions = (("PanelPlan", __version__), *record.versions)
     values = {
@@ -106,5 +107,10 @@ def provenance_section(study: Study) -> list[Block]:
         "The digest covers the prepared values, classes, patients and preprocessing. The same "
         "input, settings, seed and versions give the same numbers."
     )
-    record_table = facts("The record of this run", ("Entry", "Value"), values, caption)
-    return [Heading("Reproducibility"), record_table]
+    blocks: list[Block] = [
+        Heading("Reproducibility"),
+        facts("The record of this run", ("Entry", "Value"), values, caption),
+    ]
+    if reading := {decision.title: decision.value or "none" for decision in cohort.decisions}:
+        blocks.append(facts("How the files were read", ("Setting", "Value"), reading))
+    return blocks

@@ -67,11 +67,11 @@ def naming_notes(dataset: Dataset, panel: Panel) -> list[str]:
         return []
     notes = []
     if unnamed := panel.markers.gene[panel.markers.symbol == ""].tolist():
-        notes.append(f"No symbol is known for {listed(unnamed)}, which you may rule out.")
+        notes.append(f"No symbol is known for {listed(unnamed)}.")
     if are_named_by_shipped_chip(dataset.genes, dataset.symbols):
         notes.append(
             "The symbols are from an old annotation of the HG-U95Av2 chip, and about 3 in 100 "
-            "differ from a newer one. Check them, or add the vendor's annotation, before ordering."
+            "differ from a newer one. They should be checked before an assay is ordered."
         )
     return notes
 

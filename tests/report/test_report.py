@@ -1,4 +1,5 @@
 import io
+import json
 from dataclasses import replace
 
 import docx
@@ -6,9 +7,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from empd_core.cost import Prices
 from panelplan import Cohort, prepare
 from panelplan.advice import advise
+from panelplan.dataset import without_samples
 from panelplan.report import report_files
+from panelplan.report.charts import tradeoff as charts
+from panelplan.report.charts.spec import Band, Line
+from panelplan.report.contents import compose
+from panelplan.report.outputs import answer_json
+from panelplan.report.panel_files import panel_files
 from panelplan.report.results import cost_table
 from panelplan.settings import Design, Goal, Method
 from panelplan.study import plan_study
@@ -70,3 +78,56 @@ def test_costs_match_a_sum_by_hand():
     amounts = [float(row[4].replace(",", "")) for row in cost_table(study, Design(10, 5)).rows]
     by_hand = [20 * 400, 24 * 300, 24 * 20, 24 * 10 * 1.5, 2000, 10 * 50]
     assert amounts == pytest.approx([*by_hand, sum(by_hand)])
+
+
+def test_each_cost_is_its_printed_price_times_its_printed_quantity():
+    study, _ = planned(3, Goal(prices=Prices(assay_per_gene=1.125, prevalence=0.09)))
+    for row in cost_table(study, Design(10, 5)).rows[:-1]:
+        price, quantity, amount = (float(cell.replace(",", "")) for cell in row[2:5])
+        assert price * quantity == pytest.approx(amount)
+
+
+def test_the_methods_name_a_sample_that_was_left_out():
+    study, cohort = planned(3)
+    cohort = without_samples(cohort, ["s05"])
+    blocks = compose(plan_study(prepare(cohort), study.method), cohort).blocks
+    methods = next(b.text for b in blocks if "steps of preparation" in getattr(b, "text", ""))
+    assert "s05" in methods
+
+
+def test_the_order_lists_hold_every_gene_that_is_costed():
+    study, _ = planned(3)
+    files, genes = panel_files(study.panel), study.design.genes
+    order = pd.read_csv(io.BytesIO(files["order.csv"]))
+    assert order.role.tolist() == ["marker"] * genes + ["reference"] * 5
+    assert files["order.txt"].decode().split() == order.gene.tolist()
+    assert files["panel.txt"].decode().split() == order.gene[:genes].tolist()
+
+
+@pytest.mark.parametrize(
+    ("effect", "goal", "verdict"),
+    [(0, Goal(), "no_signal"), (2, Goal(1, True, 1), "not_reached")],
+)
+def test_answer_json_has_no_design_where_none_is_given(effect, goal, verdict):
+    answer = json.loads(answer_json(planned(effect, replace(goal, budget=16_000))[0]))
+    assert (answer["verdict"], answer["design"], answer["expected"]) == (verdict, None, None)
+    assert answer["to_profile"] == {"normal": 0, "tumour": 0} and answer["cautions"] == []
+
+
+@pytest.mark.parametrize("assurance", [0.05, 0.8, 0.99])
+def test_the_forecast_frontier_lies_in_its_band(assurance):
+    designs = planned(2, Goal(0.8, True, assurance, 60))[0].designs
+    band, line = charts.frontier(designs).layers[:2]
+    assert isinstance(band, Band) and isinstance(line, Line) and any(line.y)
+    assert all(
+        m is None or a <= m <= b for a, m, b in zip(band.low, line.y, band.high, strict=True)
+    )
+    assert charts.accuracy_by_patients(designs, 5).y.range[1] < 1.01
+
+
+def test_the_number_in_a_cell_says_which_side_of_the_frontier_it_is_on():
+    designs = planned(2, Goal(0.8, True, study_size=60))[0].designs
+    cells = np.array(charts.design_map(designs, None).layers[0].text).T.ravel()
+    shown = [cell.split("(")[1].rstrip(")") for cell in cells]
+    passes = [text.isdecimal() and int(text) >= 80 for text in shown]
+    assert passes == designs.rows.reaches_target.tolist() and len(set(passes)) == 2

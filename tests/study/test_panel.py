@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from panelplan.report.assay import panel_section
 from python_calamine import CalamineWorkbook
 
 from panelplan import InputError, load_example, prepare, read_cohort
@@ -14,6 +13,7 @@ from panelplan.classification import train_final
 from panelplan.dataset.example import EXAMPLE_CLASSES
 from panelplan.readers import Upload
 from panelplan.report.charts.panel import expression_map
+from panelplan.report.genes import panel_section
 from panelplan.report.panel_files import panel_files
 from panelplan.settings import Design, GeneRules, Method
 from panelplan.study import plan_study

@@ -23,6 +23,10 @@ PATIENTS, GENES = HEADINGS["patients_per_group"], HEADINGS["genes"]
 STARRED = "The answer's design"
 _NO_OTHERS: Others = MappingProxyType({})
 _BAND = (0.1, 0.9)  # assurances
+_MAP_TITLES = {
+    "measured": "All designs, measured on the upload",
+    "forecast": "All designs, forecast for the planned study",
+}
 
 
 def log_axis(title: str, sizes: Sequence[int]) -> Axis:
@@ -148,7 +152,6 @@ def overlap(designs: DesignTable, genes: int, others: Others = _NO_OTHERS) -> Ch
 def design_map(designs: DesignTable, starred: Design | None) -> Chart:
     """Cells are at whole-number positions, which `design_at` turns back into a design."""
     patients, genes, rows = designs.phase1_sizes, designs.panel_sizes, designs.rows
-    basis = designs.performance.basis
 
     def grid(cells: Sequence[str]) -> list[list[str]]:
         return [list(cells[column :: len(genes)]) for column in range(len(genes))]
@@ -175,14 +178,15 @@ def design_map(designs: DesignTable, starred: Design | None) -> Chart:
         )
     ]
     if (reached := designs.frontier().reached).any():
-        name, dashed = "Meets the target", basis == "forecast"
-        layers.append(Line(*_outline(reached), name, spec.RED, dashed, markers=False, width=3))
+        layers.append(
+            Line(*_outline(reached), "Meets the target", spec.RED, markers=False, width=3)
+        )
     if starred is not None and designs.holds(starred):
         x, y = patients.index(starred.patients), genes.index(starred.genes)
         layers.append(Points([x - 0.4], [y + 0.3], STARRED, spec.RED, symbol="star", size=15))
     return Chart(
         "designs",
-        "All designs, {} for {} cases and {} controls".format(basis, *designs.study_size[::-1]),
+        _MAP_TITLES[designs.performance.basis],
         _how_to_read_map(designs),
         _cell_axis(PATIENTS, patients),
         _cell_axis(GENES, genes),
