@@ -118,7 +118,7 @@ def test_a_pick_is_the_design_of_every_figure(diffuse):
     [
         ({"prices": Prices(gene_limit=54)}, "platform"),
         ({"budget": 50_000}, "budget"),
-        ({"target": 1, "absolute": True}, "target"),
+        ({"target": 1, "absolute": True, "study_size": 60}, "target"),
     ],
 )
 def test_a_pick_that_cannot_be_run_or_falls_short_is_not_recommended(diffuse, change, cause):

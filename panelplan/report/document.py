@@ -10,7 +10,7 @@ import pandas as pd
 from panelplan.report.charts.printed import pictures
 from panelplan.report.charts.spec import Chart
 
-_LETTERS_ACROSS, _LETTERS_OF_PADDING = 96, 2.5  # in a table's bold headings
+_LETTERS_ACROSS, _LETTERS_OF_PADDING = 80, 3  # of bold headings, in a wide substitute font
 
 
 @dataclass(frozen=True)

@@ -25,4 +25,4 @@ def show_answer(study: Study) -> None:
 
 
 def choose_design(design: Design | None) -> None:
-    workspace().edit({"design": design})
+    workspace().edit({"design": design}, "the pick of a design" if design else "dropping the pick")

@@ -1,10 +1,11 @@
 """The Study design page's forecast, costs, scenarios and formulas."""
 
-from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from empd_core import Tradeoff
 from panelplan.advice import advise, other_sizes
@@ -13,10 +14,12 @@ from panelplan.exports import csv_bytes
 from panelplan.report.charts import design as charts
 from panelplan.report.charts.tradeoff import GENES, frontier
 from panelplan.report.tables import scenario
-from panelplan.settings import Validation
-from panelplan.study import Study
+from panelplan.settings import Goal
+from panelplan.study import Study, is_cached, plan_study
 from panelplan.ui import inputs
 from panelplan.ui.answer import choose_design
+from panelplan.ui.background import background
+from panelplan.ui.fields import field
 from panelplan.ui.study import side_evaluation
 from panelplan.ui.tradeoff import pick_size
 from panelplan.ui.widgets import download, plain, show_chart, show_table
@@ -60,25 +63,75 @@ def cost_tab(study: Study) -> None:
 def scenarios_tab(study: Study) -> None:
     space = workspace()
     goals = space.plan.scenarios
-    st.markdown("Keep this plan, change the study, a price or the target, and compare.")
+    st.markdown(
+        "Keep this plan, change the study, a price or the target, and compare. A scenario keeps "
+        "those settings, and shows the design that is recommended for them."
+    )
     with st.container(horizontal=True):
         keep = {"scenarios": (*goals, study.goal)}
         st.button("Keep this scenario", on_click=space.edit, args=(keep,))
         if goals:
             st.button("Clear the scenarios", on_click=space.edit, args=({"scenarios": ()},))
-    columns = {f"Scenario {n}": scenario(replace(study, goal=g)) for n, g in enumerate(goals, 1)}
-    table = pd.DataFrame(columns | {"Now": scenario(study)}).fillna("").reset_index(names=" ")
+    columns = {}
+    for number, goal in enumerate(goals, start=1):
+        if (other := _study_for(study, goal)) is None:
+            return
+        columns[f"Scenario {number}"] = scenario(other)
+    table = pd.DataFrame(columns | {"Now": scenario(study)}).reset_index(names=" ")
     show_table(table, height="content")
     download("This table", csv_bytes(table), "scenarios.csv")
 
 
+def _study_for(study: Study, goal: Goal) -> Study | None:
+    """None while a slow step that only this goal needs is running."""
+    settings, cache = (study.dataset, study.method, goal), workspace().cache
+    run = partial(plan_study, *settings, cache=cache)
+    if not is_cached(*settings, cache):
+        steps = background(
+            ("scenario", study.dataset.digest, study.method, goal),
+            lambda progress: run(progress=progress).cache_entries(),
+            button="Work the scenario out",
+            doing="Working a scenario out",
+            start=True,
+        )
+        if steps is None:
+            return None
+        cache.update(steps)
+    return run()
+
+
 def formulas(study: Study | None) -> None:
     """These need no pilot. With one, they start from its figures."""
-    sizes = (study and advise(study).other_sizes) or other_sizes(
-        workspace().plan.goal, Validation()
-    )
+    plan = workspace().plan
+    sizes = (study and advise(study).other_sizes) or other_sizes(plan.goal, plan.validation)
+
+    def box(column: DeltaGenerator, label: str, name: str, **options: Any) -> None:
+        value = getattr(sizes.inputs, name)
+        with column:
+            field(st.number_input, label, f"validation.{name}", value=value, **options)
+
     st.markdown("**The validation study**")
-    inputs.margin_input()
+    st.caption("What you type here also goes into the report. Empty a box to undo that.")
+    *columns, last = st.columns(3)
+    for column, name in zip(columns, ("sensitivity", "specificity"), strict=True):
+        label = f"Expected {name} (%)"
+        box(column, label, name, percent=True, optional=True, min_value=0, max_value=100)
+    with last:
+        inputs.margin_input()
     st.markdown(plain(sizes.validation_text))
+
     st.markdown("**A cross-check that needs no pilot**")
+    first, second, third = st.columns(3)
+    box(
+        first,
+        "Standardised fold change",
+        "fold_change",
+        optional=True,
+        min_value=0.05,
+        step=0.1,
+        help="The best gene's difference between the groups, in standard deviations. A pilot "
+        "overstates it, so the value offered is four fifths of the pilot's.",
+    )
+    box(second, "Genes measured", "genes", optional=True, min_value=1)
+    box(third, "Accuracy given up (points)", "tolerance", percent=True, min_value=1, max_value=30)
     st.markdown(plain(sizes.cross_check_text))

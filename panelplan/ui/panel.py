@@ -1,5 +1,6 @@
 """The Panel page's design picker, tables and downloads."""
 
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -12,7 +13,7 @@ from panelplan.settings import Design
 from panelplan.study import Study
 from panelplan.study.panel import Panel, naming_notes
 from panelplan.ui import inputs
-from panelplan.ui.answer import choose_design
+from panelplan.ui.fields import field
 from panelplan.ui.widgets import download, plain, show_chart, show_table, show_tabs
 
 _DOWNLOADS = {
@@ -67,18 +68,23 @@ def show_panel(study: Study) -> None:
 
 
 def _design_picker(study: Study) -> None:
-    grid, design = study.designs, study.design
-    sizes = {PATIENTS: grid.phase1_sizes, GENES: grid.panel_sizes}
+    table = study.designs
+    start = study.design or Design(table.phase1_sizes[-1], table.panel_sizes[-1])
+    boxes = ((PATIENTS, "patients", table.phase1_sizes), (GENES, "genes", table.panel_sizes))
+    for column, (label, name, sizes) in zip(st.columns(2), boxes, strict=True):
+        field(
+            column.selectbox,
+            label,
+            "design",
+            key=f"design.{name}",
+            value=study.design and getattr(study.design, name),
+            changes=partial(_pick, start, name),
+            options=sizes,
+        )
 
-    def store() -> None:
-        patients, genes = (st.session_state[label] or sizes[label][-1] for label in sizes)
-        choose_design(Design(patients, genes))
 
-    columns = st.columns(2)
-    values = (design.patients, design.genes) if design else (None, None)
-    for column, label, value in zip(columns, sizes, values, strict=True):
-        st.session_state[label] = value
-        column.selectbox(label, sizes[label], key=label, on_change=store)
+def _pick(start: Design, name: str, size: int) -> dict[str, Design]:
+    return {"design": replace(start, **{name: size})}
 
 
 def _markers_tab(study: Study, panel: Panel) -> None:

@@ -1,6 +1,7 @@
 """The files of `panelplan plan`, as other programs read them: LibreOffice and Poppler."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -78,4 +79,5 @@ def test_libreoffice_opens_the_word_file_with_its_figures_and_whole_headings(pla
     text = text_of(pdf)
     assert answer["headline"] in text and "TGF-β1" in text
     assert text.count("Expression percentile") == 2 and "Standard deviation" in text
-    assert run("pdfimages", "-list", pdf).count(" image ") == text.count(" Figure ") > 5
+    pictures = re.findall(r"^ *\d+ +\d+ image ", run("pdfimages", "-list", pdf), re.MULTILINE)
+    assert len(pictures) == text.count(" Figure ") > 5

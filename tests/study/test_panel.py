@@ -135,7 +135,7 @@ def test_only_the_shipped_chip_table_is_called_old(study):
 
 
 def test_every_file_of_an_exploratory_panel_says_so(study):
-    files = replace(study.panel, exploratory=True).files()
+    files = panel_files(replace(study.panel, exploratory=True))
     sheets = worksheets(files.pop("panel.xlsx"))
     assert all(sheet.status.str.startswith("exploratory").all() for sheet in sheets.values())
     assert all(b"exploratory: no evidence" in content for content in files.values())
