@@ -18,12 +18,13 @@ import pandas as pd
 
 from benchmarks.cohorts import cohorts_folder
 from empd_core import forecast, signal_test, tradeoff
-from panelplan import measuring, prepare, read_cohort
+from panelplan import prepare, read_cohort
 from panelplan.classification import ClassifierSettings, fit_classification, lock_study
 from panelplan.report import report_files
 from panelplan.settings import Method
 from panelplan.storage import save_study
 from panelplan.study import plan_study
+from panelplan.study.evaluation import evaluate, warm_up
 from tests.data.planted import cohort_of
 from tests.system.driver import ANSWER, Planner, Server, chromium, new_browser, write_pilot
 
@@ -64,7 +65,7 @@ def python(files: Files) -> Cells:
         "Trade-off, Wilcoxon": lambda: tradeoff(X, y, statistic="wilcoxon"),
         "Trade-off, nonredundant": lambda: tradeoff(X, y, statistic="nonredundant"),
         "Trade-off, `paper`": lambda: tradeoff(X, y, protocol="paper"),
-        "Trade-off and signal test, EBC": lambda: measuring.measure(data, Method(classifier="ebc")),
+        "Trade-off and signal test, EBC": lambda: evaluate(data, Method(classifier="ebc")),
         "Signal test": lambda: signal_test(X, y),
         "Forecast": lambda: forecast(X, y, study_size=2 * len(y)),
         "Classifier": lambda: fit_classification(data, ClassifierSettings()),
@@ -142,7 +143,7 @@ def scaling() -> None:
 
 def main() -> None:
     wanted = sys.argv[1:] or ["python", "terminal", "browser", "scaling"]
-    measuring.warm_up()
+    warm_up()
     with tempfile.TemporaryDirectory() as folder:
         inputs = {
             f"{n:,} x {genes:,}": write_pilot(

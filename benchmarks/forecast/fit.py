@@ -67,7 +67,7 @@ class Sample:
     def spread_rows(self, weights: Table) -> tuple[list[str], Rows]:
         """The terms' names, and the errors that the curve leaves."""
         accuracy = curve.median_accuracy(self.pilot, self.trial.size, weights)
-        terms = spread.doubts(self.pilot, self.trial.size, accuracy)
+        terms = spread.scale_terms(self.pilot, self.trial.size, accuracy)
         forecast, references = accuracy[self.rows, self.columns], accuracy[-1, self.columns]
         level_error = _USUAL_TARGET * (self.trial.reference[self.columns] - references)
         return list(terms), {

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from benchmarks.cohorts import load_cohort
+from empd_core import Binary
 from empd_core.patients import Patients
 from empd_core.ranking import standardise
 from panelplan.dataset import prepare
@@ -60,6 +61,9 @@ class Task:
     def patients(self) -> Patients:
         return Patients(self.y, self.groups)
 
+    def shuffled_labels(self, rng: np.random.Generator) -> np.ndarray:
+        return Binary(self.y).permutations(self.patients, rng, 1)[0]
+
     @property
     def size(self) -> int:
         return int(self.patients.per_class.min())
@@ -67,9 +71,9 @@ class Task:
     def sample(self, sizes: tuple[int, int], rng: np.random.Generator) -> "Task":
         """The first patients of each class to enrol. One in both classes brings both samples."""
         order = rng.permutation(self.groups.max() + 1)
-        kept = self.patients.in_class[order]
-        kept &= kept.cumsum(axis=0) <= sizes
-        rows = kept[np.argsort(order)[self.groups], self.y]
+        is_drawn = self.patients.in_class[order]
+        is_drawn &= is_drawn.cumsum(axis=0) <= sizes
+        rows = is_drawn[np.argsort(order)[self.groups], self.y]
         groups = np.unique(self.groups[rows], return_inverse=True)[1]
         return replace(self, X=self.X[rows], y=self.y[rows], groups=groups)
 
@@ -92,8 +96,8 @@ def altered_task(index: int, variant: int) -> Task:
     kind = str(rng.choice(ALTERATIONS, p=_ALTERATION_SHARES))
     n_genes = task.X.shape[1]
     if kind == "subset" or rng.random() < 0.4:
-        kept = int(_log_uniform(rng, 30, n_genes))
-        task = replace(task, X=task.X[:, rng.choice(n_genes, kept, replace=False)])
+        n_drawn = int(_log_uniform(rng, 30, n_genes))
+        task = replace(task, X=task.X[:, rng.choice(n_genes, n_drawn, replace=False)])
     task = replace(_alter(task, kind, rng), name=f"{task.name} {kind} {variant}", kind=kind)
     if rng.random() < 0.1:  # some labs hand over every gene at one variance
         task = replace(task, X=standardise(task.X).astype(float))
@@ -117,7 +121,7 @@ def _alter(task: Task, kind: str, rng: np.random.Generator) -> Task:
         case "subset":
             return task
         case "shuffled":
-            return replace(task, y=task.patients.shuffled(rng).y)
+            return replace(task, y=task.shuffled_labels(rng))
         case "diluted":
             noise = rng.normal(size=(len(y), len(y))) @ residuals / np.sqrt(len(y))
             return replace(task, X=X + _log_uniform(rng, 0.5, 2.5) * noise)

@@ -1,7 +1,7 @@
 """Pilots drawn from each task, beside what the finished study measures. Kept between runs."""
 
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -63,7 +63,8 @@ def real_pilots(index: int, per_size: int = PILOTS_PER_SIZE) -> list[Task]:
 def shuffled_pilots(index: int) -> list[Pilot]:
     rng = np.random.default_rng(index)
     pilots = real_pilots(index, SHUFFLED_PER_SIZE)
-    return [read_pilot(pilot.X, pilot.patients.shuffled(rng)) for pilot in pilots]
+    shuffled = (replace(pilot, y=pilot.shuffled_labels(rng)) for pilot in pilots)
+    return [read_pilot(pilot.X, pilot.patients) for pilot in shuffled]
 
 
 @stored

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 from scipy.special import expit, ndtri
 
+from empd_core.endpoint import Binary
 from empd_core.forecasting.pilot import PHASE1_KNOTS, Pilot
 
 # The largest study and pilot in the training pool. Larger ones get no further credit.
@@ -40,7 +41,7 @@ def evidence(pilot: Pilot, study_size: int) -> dict[str, np.ndarray]:
         "panel size": np.log(genes / 20),
         "panel size, squared": np.log(genes / 20) ** 2 / 4,
         "share of genes": np.sqrt(genes / pilot.record.n_genes),
-        "pilot size": np.log(min(pilot.worth, LARGEST_PILOT) / 12),
+        "pilot size": np.log(min(pilot.effective_size, LARGEST_PILOT) / 12),
         "study size": -np.sqrt(30 / min(study_size, LARGEST_STUDY)),
     }
     return {name: np.full(genes.shape, term) for name, term in terms.items()}
@@ -52,12 +53,13 @@ def knots(study_size: int) -> np.ndarray:
 
 def distance(pilot: Pilot, sizes: np.ndarray) -> np.ndarray:
     """(phase1, 1): how far each Phase 1 lies beyond the pilot, on a log scale."""
-    return np.log(np.minimum(sizes, LARGEST_STUDY) / pilot.worth)[:, None]
+    return np.log(np.minimum(sizes, LARGEST_STUDY) / pilot.effective_size)[:, None]
 
 
 def learning_curve(shape: np.ndarray, distance: np.ndarray) -> np.ndarray:
     ceiling, position, steepness = shape
-    return 0.5 + 0.5 * expit(ceiling) * expit(position + 2 * expit(steepness) * distance)
+    rise = expit(position + 2 * expit(steepness) * distance)
+    return Binary.chance + (1 - Binary.chance) * expit(ceiling) * rise
 
 
 def measured_curve(pilot: Pilot, sizes: np.ndarray) -> np.ndarray:

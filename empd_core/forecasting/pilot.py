@@ -47,8 +47,8 @@ class Pilot:
         return (self.adjustment or self).panel_sizes
 
     @property
-    def worth(self) -> float:
-        """The patients per class of a balanced pilot that tells as much."""
+    def effective_size(self) -> float:
+        """The harmonic mean of the class sizes: those of a balanced pilot that tells as much."""
         return float(2 / np.sum(1 / np.array(self.record.patients)))
 
 

@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 
 from empd_core.forecasting.curve import interpolate, knots, median_accuracy, weighted_sums
 from empd_core.forecasting.pilot import PHASE1_KNOTS, Pilot
-from empd_core.forecasting.spread import Quantity, doubts
+from empd_core.forecasting.spread import Quantity, scale_terms
 from empd_core.frontier import Frontier, Target, find_frontier
 from empd_core.record import Record
 from empd_core.signal import SignalTest
@@ -145,7 +145,7 @@ class Forecast:
 
     def _scales(self, quantity: Quantity) -> np.ndarray:
         """The errors' scales below the forecast and above it."""
-        scales = np.exp(weighted_sums(self._doubts, self.weights.spread[quantity]))
+        scales = np.exp(weighted_sums(self._scale_terms, self.weights.spread[quantity]))
         if self.pilot.adjustment and self.pilot.adjustment.n_forced:
             scales[..., 0] = _NO_LUCK  # the forced genes alone are the same after any Phase 1
         if quantity in ("median", "draw"):  # a ratio's two terms share the adjustment's error
@@ -153,8 +153,8 @@ class Forecast:
         return scales
 
     @cached_property
-    def _doubts(self) -> dict[str, np.ndarray]:
-        return doubts(self.pilot, self.study_size, self._accuracy)
+    def _scale_terms(self) -> dict[str, np.ndarray]:
+        return scale_terms(self.pilot, self.study_size, self._accuracy)
 
     def _on_grid(self, at_knots: np.ndarray) -> np.ndarray:
         return self._to_phase1 @ at_knots @ self._to_panels.T

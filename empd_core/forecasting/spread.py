@@ -11,15 +11,15 @@ import numpy as np
 from empd_core.forecasting.curve import LARGEST_PILOT, LARGEST_STUDY, distance, knots
 from empd_core.forecasting.pilot import Pilot
 
-# The median Phase 1 differs from the forecast by the forecast's error alone. One draw adds luck.
+# The median Phase 1 differs from the forecast by the forecast's error alone. One draw varies more.
 Quantity = Literal["median", "relative median", "draw", "relative draw"]
 
 
-def doubts(pilot: Pilot, study_size: int, accuracy: np.ndarray) -> dict[str, np.ndarray]:
+def scale_terms(pilot: Pilot, study_size: int, accuracy: np.ndarray) -> dict[str, np.ndarray]:
     """The terms of the weighted sums, each (knots, panel) as `accuracy` is."""
     sizes, reference = knots(study_size), accuracy[-1]
     beyond = distance(pilot, sizes)
-    pilot_size = np.log(min(pilot.worth, LARGEST_PILOT) / 12)
+    pilot_size = np.log(min(pilot.effective_size, LARGEST_PILOT) / 12)
     terms = {
         "constant": 1.0,
         "lead over chance": 2 * accuracy - 1,
