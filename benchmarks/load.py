@@ -14,7 +14,7 @@ import psutil
 import panelplan
 from panelplan.advice import advise
 from panelplan.study import plan_study
-from tests.data.planted import cohort_of, log_values
+from tests.planted import cohort_of, log_values
 from tests.system.driver import ANSWER, Planner, Server, chromium, new_browser, write_pilot
 
 BROWSERS, RUNS = 8, 50

@@ -25,7 +25,7 @@ from panelplan.settings import Method
 from panelplan.storage import save_study
 from panelplan.study import plan_study
 from panelplan.study.evaluation import evaluate, warm_up
-from tests.data.planted import cohort_of
+from tests.planted import cohort_of
 from tests.system.driver import ANSWER, Planner, Server, chromium, new_browser, write_pilot
 
 SHAPES = ((12, 20_000), (128, 12_625), (1200, 5_000), (60, 60_000))  # samples, genes

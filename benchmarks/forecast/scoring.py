@@ -7,6 +7,7 @@ import pandas as pd
 
 from benchmarks.forecast.peers import inverse_power_law, plug_in_simulation
 from benchmarks.forecast.trials import Trial, real_pilots, stored
+from empd_core import Binary
 from empd_core.forecasting.pilot import Pilot
 from empd_core.forecasting.result import Forecast, Weights, horizon_of
 from empd_core.frontier import Frontier, find_frontier
@@ -71,8 +72,10 @@ def recommendation_rows(trial: Trial, weights: Weights) -> Iterator[dict[str, ob
         level = target * (1 if absolute else reference) - _ROUNDING
         share, met = (draws >= np.c_[level]).mean(axis=2), np.median(draws, axis=2) >= level
         enough, assured = (
-            _smallest(find_frontier(sizes, panels, reference, chance, target, ASSURANCE))
-            for chance in (met, share)
+            _smallest(
+                find_frontier(sizes, panels, reference, reached, target, ASSURANCE, Binary.chance)
+            )
+            for reached in (met, share)
         )
         for pilot in trial.pilots:
             supported = sizes[sizes <= horizon_of(pilot.size, trial.size)]

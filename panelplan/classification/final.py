@@ -9,7 +9,7 @@ from ebc_core.calibration import Calibration
 from empd_core import study_folds
 from empd_core.patients import Patients
 from empd_core.sample_size import accuracy_interval
-from panelplan.advice import advise
+from panelplan.advice import advise, exact_percent
 from panelplan.classification import locking
 from panelplan.classification.checks import with_means, without_failures
 from panelplan.classification.limits import fit_screen, narrow
@@ -105,8 +105,8 @@ class FinalModel:
         unjudged, patients = self.tested.no_calls, counted(sum(self.tested.patients), "new patient")
         return (
             f"{lead}: the balanced accuracy on {patients} is {accuracy:.1%} (95% interval "
-            f"{low:.1%} to {high:.1%}), where the plan required {self.required:.1%} and expected "
-            f"{self.expected:.1%}."
+            f"{low:.1%} to {high:.1%}), where the plan required {exact_percent(self.required)} and "
+            f"expected {self.expected:.1%}."
         ) + f" No call was made for {counted(unjudged, 'further sample')}." * bool(unjudged)
 
     @property

@@ -5,11 +5,13 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
+from panelplan.advice import advise
 from panelplan.classification import final as phase2
 from panelplan.classification import load_model, read_like, train_final
 from panelplan.dataset import prepare
 from panelplan.errors import InputError
 from panelplan.readers import read_cohort
+from panelplan.settings import Goal
 from tests.classification.planted import SYMBOLS, as_file, assayed, cohort_of, planned, simulate
 
 
@@ -166,3 +168,48 @@ def test_early_cycles_are_read_as_ct_by_a_ct_model(study, pilot, patients):
     assert alone.p_tumour[0] == pytest.approx(
         model.predict(cohort_of(table, labels, "ct")).p_tumour[0]
     )
+
+
+def test_an_absolute_target_is_the_mark_whatever_the_plan_expected():
+    weak = planned(prepare(cohort_of(*simulate(20, seed=0, effect=1))))
+    study = replace(weak, goal=Goal(0.95, absolute=True))
+    values, labels = simulate(150, seed=27, effect=1, prefix="B")
+    final = train_final(study, cohort_of(assayed(study, values), labels, "ct"))
+    assert final.expected < 0.95 and 0.8 < final.tested.accuracy < 0.92
+    assert (final.required, final.plan_met) == (0.95, False)
+    assert "required 95%" in final.verdict and "95%" in advise(study).pass_mark_text
+
+
+def test_reference_genes_count_by_their_mean_less_any_that_failed(study, patients):
+    values, labels = patients
+    table, references = assayed(study, values), study.panel.references.symbol.tolist()
+    model = load_model(train_final(study, cohort_of(table, labels, "ct")).model.to_json())
+    markers = list(model.genes)
+
+    def beyond_delta_ct(cts, by):
+        normalised = model.preprocessor.transform(cohort_of(cts, labels, "ct"))
+        return np.ptp(normalised.to_numpy() + cts[markers].sub(cts[by].mean(axis=1), axis=0))
+
+    assert beyond_delta_ct(table, references) < 1e-9
+    late = table.assign(**{references[0]: table[references[0]] + 6})
+    assert beyond_delta_ct(late, references[1:]) < 1e-9
+
+
+@pytest.mark.parametrize("trained_on", ["IDs", "symbols"])
+def test_new_samples_may_name_the_genes_in_any_way_that_training_could(study, patients, trained_on):
+    values, labels = patients
+    by_symbol = assayed(study, values)
+    by_id = by_symbol.rename(columns={symbol: gene for gene, symbol in SYMBOLS.items()})
+    training = replace(
+        cohort_of(by_id if trained_on == "IDs" else by_symbol, labels, "ct"), symbols=None
+    )
+    model = load_model(train_final(study, training).model.to_json())
+    expected = model.predict(training).p_tumour[:4].tolist()
+    for table in (by_id, by_symbol, by_symbol.rename(columns=str.lower)):
+        for in_rows in (True, False):
+            new = read_like(model.preprocessor, as_file(table[:4], genes_in_rows=in_rows))
+            assert model.predict(new).p_tumour.tolist() == pytest.approx(expected)
+    first = by_symbol.columns[0]
+    twice = by_symbol.rename(columns={first: first.lower()}).assign(**{first.title(): 30.0})
+    with pytest.raises(InputError, match="lack 1 of the 8 genes"):
+        model.predict(cohort_of(twice, labels, "ct"))

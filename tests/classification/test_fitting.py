@@ -159,3 +159,16 @@ def test_it_serves_as_the_trade_offs_classifier(planted):
     sizes = {"phase1_sizes": [6], "panel_sizes": [1, 10], "repeats": 2}
     run = tradeoff(*planted((10, 8), 2), **sizes, classifier=phase_two, standardise=False)
     assert run.accuracy[0, 1].min() > 0.9
+
+
+@pytest.mark.parametrize(("effect", "has_signal"), [(0, False), (0.6, True)])
+def test_one_test_decides_on_signal_here_and_for_the_trade_off(
+    planted, as_cohort, effect, has_signal
+):
+    X, y = planted((10, 10), effect)
+    data = prepare(as_cohort(X, NAMES[y]))
+    method = Method(panel_sizes=(5,), repeats=1, seed=3, genes=GeneRules(excluded=("G000",)))
+    result = fit_classification(data, ClassifierSettings(8), method=method)
+    assert result.p_value == evaluate(data, method).signal.p_value
+    assert result.has_signal is has_signal
+    assert ("may not differ" in (result.doubt or "")) is not has_signal

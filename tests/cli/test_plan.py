@@ -12,7 +12,7 @@ from panelplan.cli import main
 from panelplan.report import outputs
 from panelplan.storage import open_study, save_study
 from panelplan.study import planning
-from tests.data.planted import MARKERS, cohort_of, log_values
+from tests.planted import MARKERS, cohort_of, log_values
 
 QUICK = ["--repeats", "10", "--panel-sizes", "5,10"]
 

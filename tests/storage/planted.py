@@ -11,7 +11,7 @@ from panelplan.dataset import prepare
 from panelplan.preprocessing import Recipe
 from panelplan.settings import Design, GeneRules, Goal, Method
 from panelplan.study import plan_study
-from tests.data.planted import measured
+from tests.planted import measured
 
 CLASSES = {"healthy": ("normal",), "ill": ("stage I", "stage II")}
 METHOD = Method(

@@ -19,7 +19,7 @@ from panelplan.settings import Design, Goal, Method
 from panelplan.storage import is_study, open_study, save_study
 from panelplan.storage.archive import MANIFEST
 from panelplan.study import is_cached, plan_study
-from tests.data.planted import cohort_of, log_values, measured, part
+from tests.planted import cohort_of, log_values, measured, part
 
 QUICK = Method(phase1_sizes=(3, 6), panel_sizes=(2, 5), repeats=10)
 

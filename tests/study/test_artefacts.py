@@ -16,7 +16,7 @@ from panelplan.report.panel_files import panel_files
 from panelplan.settings import Design, GeneRules, Goal, Method
 from panelplan.storage import open_study, save_study
 from panelplan.study import plan_study
-from tests.data.planted import MARKERS, cohort_of, is_case, log_values
+from tests.planted import MARKERS, cohort_of, is_case, log_values
 
 QUICK = Method(panel_sizes=(5, 30), repeats=6)
 CASE = is_case(32)[:, None]

@@ -19,7 +19,7 @@ from panelplan.settings import Design, GeneRules, Method
 from panelplan.study import plan_study
 from panelplan.study.candidates import find_candidates
 from panelplan.study.panel import gene_labels, naming_notes
-from tests.data.planted import cohort_of, log_values
+from tests.planted import cohort_of, log_values
 
 ABL1 = "ABL proto-oncogene 1, non-receptor tyrosine kinase"
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.data.planted import MARKERS, cohort_of, log_values
+from tests.planted import MARKERS, cohort_of, log_values
 from tests.system.driver import ANSWER, Planner, Server, new_browser, write_pilot
 
 pytestmark = pytest.mark.system

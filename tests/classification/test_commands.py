@@ -1,16 +1,21 @@
+"""classify, finalise and predict, as they are typed."""
+
 import io
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
-from panelplan.ui.state import Workspace
-from streamlit.testing.v1 import AppTest
+from typer.testing import CliRunner
 
 from panelplan.classification import load_model, lock_study
+from panelplan.classification.summary import FILES, with_headings
+from panelplan.cli import app
+from panelplan.errors import InputError
 from panelplan.storage import save_study
-from tests.classification.planted import as_file, assayed, cohort_of, simulate
+from tests.classification.planted import assayed, cohort_of, simulate
 
-PAGE = Path(__file__).parents[2] / "pages" / "model.py"
+NAMES = np.array(["control", "A*1", "=B"])
 
 
 def test_predict_prints_a_table_and_writes_only_when_asked(run, study, tmp_path):
@@ -102,31 +107,57 @@ def test_classify_gives_no_model_without_evidence_and_removes_an_earlier_one(run
     assert not (tmp_path / "ebc" / "model.json").exists()
 
 
-def test_the_page_applies_an_uploaded_model_without_a_pilot(study):
-    model, (values, labels) = lock_study(study), simulate(2, seed=33)
-    page = AppTest.from_file(PAGE, default_timeout=30).run()
-    page.file_uploader[0].set_value(("model.json", model.to_json()[:-9], "application/json")).run()
-    assert "damaged" in page.error[0].value
-    page.file_uploader[0].set_value(("model.json", model.to_json(), "application/json")).run()
-    page.file_uploader[1].set_value([("new.csv", as_file(values).data, "text/csv")]).run()
-    assert page.dataframe[0].value.call.equals(model.predict(cohort_of(values, labels)).call)
+@pytest.fixture
+def cohorts(planted, as_cohort):
+    """A training cohort of three classes, and new samples."""
+    draws = [planted((5, 5, 5), 2.5, genes=40, draw=draw) for draw in (0, 1)]
+    return [as_cohort(X, NAMES[y], prefix=name) for (X, y), name in zip(draws, "SN", strict=True)]
 
 
-def test_the_page_trains_the_final_model_and_then_offers_it(study, pilot):
-    space = Workspace(pilot, study.dataset, study.method, study.goal, study.design)
-    space.results.update(study.cache_entries())
-    space.choices["measured"] = study.dataset.digest
-    space.choices["measured"] = study.dataset.digest
-    values, labels = simulate(60, seed=34, effect=3, prefix="B")
-    table = assayed(study, values, scale="counts").assign(**{"class": labels})
-    page = AppTest.from_file(PAGE, default_timeout=30)
-    page.session_state["workspace"] = space
+def test_every_file_after_new_is_new(cohorts, tmp_path, monkeypatch):
+    training, new = cohorts
+    monkeypatch.chdir(tmp_path)
+    training.values.T.to_csv("training.csv", index_label="gene")
+    training.samples.to_csv("sheet.csv")
+    for name, rows in (("a.csv", slice(5)), ("b.csv", slice(5, 10)), ("c.csv", slice(10, 15))):
+        new.values[rows].T.to_csv(name, index_label="gene")
+    words = "classify training.csv --new a.csv b.csv c.csv --samples sheet.csv --out out"
+    CliRunner().invoke(app, words, catch_exceptions=False)
+    assert sorted(pd.read_csv("out/predictions.csv")["sample"]) == sorted(new.values.index)
+    assert {path.name for path in (tmp_path / "out").iterdir()} == set(FILES)
 
-    def show(tab):
-        page.session_state["model-tab"] = tab
-        return page.run()
 
-    upload = ("counts.csv", as_file(table, genes_in_rows=False, corner="sample").data, "text/csv")
-    show("Train the final model").file_uploader[0].set_value([upload])
-    assert "The plan was met" in show("Train the final model").success[0].value
-    assert show("Apply a model").radio[0].value == "The final model, from Phase 2"
+def test_the_command_calls_new_samples_and_keeps_earlier_results(cohorts, tmp_path):
+    training, new = cohorts
+    training.values.T.to_csv(tmp_path / "training.csv", index_label="gene")
+    training.samples.to_csv(tmp_path / "sheet.csv")
+    new.values.T.to_csv(tmp_path / "new.csv", index_label="gene")
+    paths = {"--samples": "sheet.csv", "--new": "new.csv", "--out": "out"}
+    arguments = ["classify", str(tmp_path / "training.csv"), "--label", "class"]
+    arguments += [f"{option}={tmp_path / name}" for option, name in paths.items()]
+
+    run = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    assert "0 of 15 samples went to the wrong class" in run.stdout
+    calls = pd.read_csv(tmp_path / "out" / "predictions.csv")
+    assert calls["most_probable"].tolist() == new.labels.replace("=B", "'=B").tolist()
+    assert isinstance(CliRunner().invoke(app, arguments).exception, InputError)
+    fewer = CliRunner().invoke(app, [*arguments, "--overwrite", "--keep=control", "--keep=A*1"])
+    assert "0 of 10 samples" in fewer.stdout
+
+
+def test_labelled_new_samples_get_an_error_count(run, study):
+    Path("model.json").write_bytes(lock_study(study).to_json())
+    values, labels = simulate(3, seed=38, effect=2)
+    values.iloc[5] = values.iloc[5].shift(1)
+    values.T.to_csv("new.csv")
+    labels.iloc[0], labels.iloc[2] = "TUMOUR", ""  # one is wrong, and one is not known
+    pd.DataFrame({"site": "x", "diagnosis": labels}).to_csv("sheet.csv", index_label="sample")
+    said = run("predict model.json new.csv --samples sheet.csv --out calls.csv")[2]
+    assert (
+        "By the labels in 'diagnosis', 1 of 4 samples went to the wrong class "
+        "(0 of 1 normal, 1 of 3 tumour). Another 1 got no call."
+    ) in said
+    assert "wrong class" not in run("predict model.json new.csv")[2]
+    calls = pd.read_csv("calls.csv")
+    assert " ".join(calls) == "sample call confidence p_normal p_tumour genes_missing reason"
+    assert list(with_headings(calls))[4:6] == ["Probability of tumour", "Genes missing"]

@@ -11,7 +11,7 @@ from panelplan.dataset import case_and_control, class_sizes, control_first
 from panelplan.dataset.example import EXAMPLE_CLASSES, template_matrix, template_sheet
 from panelplan.preprocessing import Recipe
 from panelplan.readers import Upload
-from tests.data.planted import cohort_of, log_values, measured, part
+from tests.planted import cohort_of, log_values, measured, part
 
 
 def labelled(labels):

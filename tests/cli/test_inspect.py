@@ -5,7 +5,7 @@ import pytest
 from panelplan.cli import main
 from panelplan.cli.inputs import Inputs
 from panelplan.errors import InputError
-from tests.data.planted import is_case, measured
+from tests.planted import is_case, measured
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from sklearn.decomposition import PCA
 from panelplan import prepare, read_cohort
 from panelplan.dataset.confounding import association, batch_columns
 from panelplan.dataset.quality import check_quality, principal_components
-from tests.data.planted import cohort_of, is_case, log_values, measured, with_columns
+from tests.planted import cohort_of, is_case, log_values, measured, with_columns
 
 CASE = is_case(24).astype(float)
 NOISE = np.random.default_rng(5).normal(size=24)

@@ -6,7 +6,7 @@ from scipy import stats
 
 from panelplan import InputError, prepare
 from panelplan.preprocessing import Recipe, complete_recipe, fit_preprocessor
-from tests.data.planted import MARKERS, cohort_of, is_case, log_values, measured, part
+from tests.planted import MARKERS, cohort_of, is_case, log_values, measured, part
 
 KINDS = [("log", 300), ("linear", 1200), ("linear", 300), ("counts", 300), ("ct", 40)]
 
