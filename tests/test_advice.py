@@ -11,7 +11,7 @@ from panelplan.advice import advise
 from panelplan.report import tables
 from panelplan.settings import Design, Goal, Method, Validation
 from panelplan.study import plan_study
-from tests.data.planted import cohort_of, log_values, part
+from tests.planted import cohort_of, log_values, part
 
 QUICK = Method(repeats=40)
 

@@ -34,10 +34,8 @@ _FEWEST_FOR_PATTERNS, _FEWEST_FOR_A_TISSUE = 20, 200
 _MOST_SAMPLES = 200
 _FOLDS = 10
 OPTIMISM = 6  # over the patients: what choosing genes on them takes off their distance
-_SHUFFLING_LIMITS, _ODDS_ROOM = (
-    (-2, 6),
-    16,
-)  # the second over the patients, who may be alike by chance
+_SHUFFLING_LIMITS = -2, 6
+_ODDS_ROOM = 16  # over the patients, who may be alike by chance
 # The share of the model's own kind of sample that each check may turn away.
 RARELY, SELDOM, AT_MOST = 0.001, 0.005, 0.015
 # The least room for a later batch, however alike the training samples are.

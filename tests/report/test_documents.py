@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.data.planted import cohort_of, log_values
+from tests.planted import cohort_of, log_values
 
 pytestmark = pytest.mark.system
 ODD_GENES = ["SEPT2", "TGF-β1", "=1+1", "1E5", "007"]

@@ -8,7 +8,7 @@ from panelplan import InputError, prepare
 from panelplan.settings import Design, GeneRules, Method
 from panelplan.study import plan_study
 from panelplan.study.candidates import find_candidates
-from tests.data.planted import cohort_of, log_values
+from tests.planted import cohort_of, log_values
 
 QUICK = Method(repeats=40)
 

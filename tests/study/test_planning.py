@@ -8,7 +8,7 @@ from panelplan import prepare
 from panelplan.advice import advise
 from panelplan.settings import Goal, Method
 from panelplan.study import evaluation, is_cached, plan_study
-from tests.data.planted import cohort_of, log_values
+from tests.planted import cohort_of, log_values
 
 QUICK = Method(panel_sizes=(5, 30), repeats=6)
 

@@ -7,7 +7,7 @@ import re
 import pytest
 from pypdf import PdfReader
 
-from tests.data.planted import cohort_of, log_values
+from tests.planted import cohort_of, log_values
 from tests.system.driver import ANSWER, Planner, write_pilot
 
 pytestmark = pytest.mark.system

@@ -5,7 +5,7 @@ from concurrent.futures import wait
 
 from panelplan.storage import save_plan
 from panelplan.ui.study import finished_study
-from tests.data.planted import cohort_of, log_values
+from tests.planted import cohort_of, log_values
 
 EXPRESSION, SHEET = "Expression data", "Sample sheet"
 

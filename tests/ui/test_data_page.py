@@ -2,7 +2,7 @@ import pytest
 
 from panelplan import AmbiguousInput, loading, read_cohort
 from panelplan.ui.data import quality
-from tests.data.planted import is_case, measured, part
+from tests.planted import is_case, measured, part
 from tests.ui.planner import (
     EXPRESSION,
     SHEET,

@@ -6,7 +6,7 @@ import pytest
 
 from panelplan.classification import lock_study
 from panelplan.ui.study import finished_study
-from tests.data.planted import cohort_of, log_values, part
+from tests.planted import cohort_of, log_values, part
 from tests.ui.planner import (
     drop,
     enter,

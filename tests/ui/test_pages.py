@@ -6,7 +6,7 @@ from panelplan.advice import advise
 from panelplan.settings import Goal
 from panelplan.study import plan_study
 from panelplan.ui import workspace
-from tests.data.planted import MARKERS
+from tests.planted import MARKERS
 from tests.ui.planner import enter, find, links, load, plan, press, said, settle, space, visit
 
 STUDY_SIZE = "Patients per group in the whole study"

@@ -5,7 +5,7 @@ import pytest
 from panelplan.advice import advise
 from panelplan.storage import open_study
 from panelplan.study import planning
-from tests.data.planted import measured
+from tests.planted import measured
 from tests.ui.planner import (
     EXPRESSION,
     drop,
