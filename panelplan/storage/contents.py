@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pydantic
 
-from panelplan.classification import FinalModel
+from panelplan.classification import FinalModel, load_model
 from panelplan.cohort import Cohort
 from panelplan.dataset import Dataset, without_samples
 from panelplan.loading import cohort_without_files
@@ -88,6 +88,8 @@ def to_document(contents: Contents) -> Document:
         is_as_read = np.array_equal(dataset.X, _as_read(dataset.cohort, as_document(dataset)))
         document["dataset"] = as_document(dataset) | {"X": None if is_as_read else dataset.X}
         del document["dataset"]["cohort"]
+    if final := contents.final_model:  # a locked model has its own format
+        document["final_model"] = as_document(final) | {"model": final.model.to_json()}
     return document
 
 
@@ -100,6 +102,8 @@ def from_document(document: Document) -> Contents:
         X = _as_read(cohort, dataset) if dataset["X"] is None else dataset["X"]
         dataset = dataset | {"X": X, "cohort": cohort}
         document = document | {"plan": plan, "cohort": stored, "dataset": dataset}
+    if final := document.get("final_model"):
+        document = document | {"final_model": final | {"model": load_model(final["model"])}}
     contents = Contents(**document)
     _check_shapes(contents)
     return contents

@@ -93,12 +93,17 @@ def open_plan(content: bytes) -> SavedPlan:
     """The plan and its results as they were saved, in any format version up to today's."""
     try:
         stored, members, version = unpack(content)
-        document = from_version_1(stored, members) if version == 1 else decoded(stored, members)
-        return _opened(from_document(document))
     except InputError:
         raise
     except _UNREADABLE as error:
         raise Damage("it is cut short, or a part is missing or unreadable") from error
+    try:
+        document = from_version_1(stored, members) if version == 1 else decoded(stored, members)
+        return _opened(from_document(document))
+    except Damage:
+        raise
+    except _UNREADABLE as error:
+        raise Damage("a part is missing or unreadable, or does not fit the rest") from error
 
 
 def save_study(study: Study, cohort: Cohort | None = None) -> bytes:

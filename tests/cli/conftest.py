@@ -1,3 +1,3 @@
-from tests.storage.conftest import cohort, study, version_1
+from tests.storage.conftest import cohort, study, version_1, version_2
 
-__all__ = ["cohort", "study", "version_1"]
+__all__ = ["cohort", "study", "version_1", "version_2"]

@@ -7,10 +7,11 @@ import pandas as pd
 import pytest
 
 from empd_core import grids
+from panelplan.advice import advise
 from panelplan.classification import load_model
 from panelplan.cli import main
 from panelplan.report import outputs
-from panelplan.storage import open_study, save_study
+from panelplan.storage import open_plan, open_study, save_study
 from panelplan.study import planning
 from tests.planted import MARKERS, cohort_of, log_values
 
@@ -167,3 +168,20 @@ def test_a_saved_study_that_cannot_be_used(run, version_1, tmp_path):
         assert_refused(run("plan", version_1, "--out=out", *extra), "holds its data")
     (tmp_path / "cut.panelplan").write_bytes(version_1.read_bytes()[:5000])
     assert_refused(run("inspect", "cut.panelplan"), "damaged")
+
+
+def test_a_new_run_keeps_what_only_the_app_can_set(run, version_2, no_reports, tmp_path):
+    result = run("plan", version_2, "--out=out", "--price", "profile=400")
+    again = open_plan((tmp_path / "out" / "study.panelplan").read_bytes())
+    saved = open_plan(version_2.read_bytes())
+    assert again.plan == saved.plan.edit({"goal.prices.profile": 400})
+    assert again.plan.goal.placeholders == ()
+    answer = advise(again.study)
+    assert all(text in result.out for text in (answer.headline, answer.next_step, *answer.details))
+
+
+def test_classify_takes_the_saved_classifier_settings_and_options_win(run, version_2, tmp_path):
+    for options, genes in (([], 5), (["--genes=3"], 3)):
+        assert run("classify", version_2, "--out=out", "--overwrite", *options).status == 0
+        model = load_model((tmp_path / "out" / "model.json").read_bytes())
+        assert (len(model.genes), model.priors.tolist()) == (genes, pytest.approx([0.9, 0.1]))

@@ -12,6 +12,12 @@ def version_1():
 
 
 @pytest.fixture(scope="session")
+def version_2():
+    """Saved once from `worked_plan`. It is never written again."""
+    return Path(__file__).with_name("version-2.panelplan")
+
+
+@pytest.fixture(scope="session")
 def cohort():
     return planted_cohort()
 

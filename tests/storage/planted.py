@@ -6,11 +6,28 @@ import numpy as np
 import pandas as pd
 
 from empd_core.cost import Prices
-from panelplan.cohort import Decision
+from panelplan.cohort import Decision, Upload
 from panelplan.dataset import prepare
+from panelplan.loading import final_model, load
 from panelplan.preprocessing import Recipe
-from panelplan.settings import Design, GeneRules, Goal, Method
+from panelplan.settings import (
+    ClassifierChoices,
+    ClassifierSettings,
+    DataChoices,
+    Design,
+    Files,
+    GeneRules,
+    Goal,
+    Method,
+    ModelChoices,
+    Phase2,
+    Pilot,
+    Plan,
+    ReadingAnswers,
+    Validation,
+)
 from panelplan.study import plan_study
+from tests.classification.planted import simulate
 from tests.planted import measured
 
 CLASSES = {"healthy": ("normal",), "ill": ("stage I", "stage II")}
@@ -53,3 +70,39 @@ def planted_cohort():
 def planted_study(cohort):
     dataset = prepare(cohort, classes=CLASSES, recipe=Recipe("loading", "log2", "site"))
     return plan_study(dataset, METHOD, GOAL, design=Design(11, 5))
+
+
+def worked_plan():
+    """A plan with nothing at its default, its study, and the cache that holds its final model."""
+
+    def files_of(name, values, labels):
+        sheet = pd.DataFrame({"class": labels, "donor": labels.index}).to_csv(index_label="sample")
+        table = values.T.round(3).to_csv(index_label="gene")
+        return Files((Upload(f"{name}.csv", table.encode()),), Upload("sheet.csv", sheet.encode()))
+
+    values, labels = simulate(12, seed=0, effect=2.5)
+    pilot = files_of("pilot", values.iloc[:, :80], labels)
+    plan = Plan(
+        Pilot(pilot.expression, pilot.sheet, None, ReadingAnswers(scale="log", patient="donor")),
+        DataChoices(("tumour",), ("normal",), ("A003",), Recipe("none")),
+        replace(METHOD, genes=GeneRules(("1000_at",), ("1001_at",))),
+        GOAL,
+        Design(11, 5),
+        (Goal(0.9), Goal(study_size=40, quoted=("assay",))),
+        Validation(0.83, 0.91, 1.2, 20000, 0.05),
+    )
+    cache = {}
+    dataset = load(plan, cache).dataset
+    study = plan_study(dataset, plan.method, GOAL, design=plan.design, validation=plan.validation)
+    values, labels = simulate(10, seed=1, effect=2.5, prefix="B")
+    panel = [*study.panel.markers.gene, *study.panel.references.gene]
+    assay = files_of("assay", 35 - values[panel], labels.map({"normal": "no", "tumour": "yes"}))
+    assay = replace(assay, answers=ReadingAnswers(scale="ct"))
+    settings = ClassifierSettings(16, prevalence=0.1)
+    plan = replace(
+        plan,
+        classifier=ClassifierChoices(settings, None, True, 0.9, True, pilot),
+        phase2=Phase2(assay, ("yes",), ("no",), plan.design),
+    )
+    model = Upload("model.json", final_model(plan, study, cache).model.to_json())
+    return replace(plan, model=ModelChoices(model, "final", assay)), study, cache

@@ -13,13 +13,16 @@ from hypothesis import strategies as st
 
 from empd_core import frontier
 from panelplan import InputError, prepare
+from panelplan.advice import advise
+from panelplan.loading import final_model
 from panelplan.report import outputs
 from panelplan.report.panel_files import panel_files
 from panelplan.settings import Design, Goal, Method
-from panelplan.storage import is_study, open_study, save_study
+from panelplan.storage import is_study, open_plan, open_study, save_plan, save_study
 from panelplan.storage.archive import MANIFEST
 from panelplan.study import is_cached, plan_study
 from tests.planted import cohort_of, log_values, measured, part
+from tests.storage.planted import worked_plan
 
 QUICK = Method(phase1_sizes=(3, 6), panel_sizes=(2, 5), repeats=10)
 
@@ -75,6 +78,31 @@ def test_everything_comes_back(study, cohort):
     assert opened.study.designs.rows.equals(study.designs.rows)
     assert outputs.summary(opened.study) == outputs.summary(study)
     assert save_study(opened.study, opened.cohort) == content
+
+
+def test_a_whole_plan_comes_back_and_gives_the_same_bytes():
+    plan, study, cache = worked_plan()
+    content = save_plan(plan, study, cache)
+    opened = open_plan(content)
+    assert opened.plan == plan and advise(opened.study) == advise(study)
+    assert_same(opened.study.dataset, study.dataset)
+    final = final_model(opened.plan, opened.study, opened.cached)
+    assert final.files() == final_model(plan, study, cache).files()
+    assert save_plan(opened.plan, opened.study, opened.cached) == content
+
+
+def test_values_that_are_analysed_as_read_are_stored_once():
+    cohort = cohort_of(log_values())
+    content = save_study(plan_study(prepare(cohort), QUICK, Goal(reference_genes=0)), cohort)
+    size = cohort.values.to_numpy().nbytes
+    assert (
+        sum(
+            len(member) >= size
+            for name, member in members_of(content).items()
+            if name.endswith(".npy")
+        )
+        == 1
+    )
 
 
 @pytest.mark.parametrize("scale", ["log", "linear", "counts", "ct"])
