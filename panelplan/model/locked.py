@@ -10,12 +10,13 @@ from ebc_core.calibration import Calibration
 from ebc_core.model import Model
 from panelplan.cohort import Cohort
 from panelplan.errors import InputError
-from panelplan.model.scorers import Scorer, Svm, class_centres, class_scores
+from panelplan.model import version1
+from panelplan.model.scorers import Scorer, Svm, class_scores
 from panelplan.model.sealing import seal, unseal
 from panelplan.preprocessing import Preprocessor, Recipe
 from panelplan.preprocessing.envelope import Envelope
 from panelplan.preprocessing.steps import Steps
-from panelplan.screening import NO_CALL, Screen, Screened, screen_from_envelope
+from panelplan.screening import NO_CALL, Screen, Screened
 from panelplan.screening.level import Level
 from panelplan.screening.markers import FactorModel
 from panelplan.screening.ranges import Ranges
@@ -124,6 +125,10 @@ def _from_fields(fields: dict[str, Any]) -> LockedModel:
         batch_offsets=_with_arrays(preprocessing["batch_offsets"]),
         scale_as_given=preprocessing.get("scale_as_given"),
     )
+    if fields["format_version"] == 1:
+        preprocessor, screen = version1.upgraded(preprocessor, scorer, _level(fields))
+    else:
+        screen = _screen(_with_arrays(fields["screen"]))
     return LockedModel(
         classes=tuple(fields["classes"]),
         symbols=fields["symbols"] and tuple(fields["symbols"]),
@@ -133,24 +138,23 @@ def _from_fields(fields: dict[str, Any]) -> LockedModel:
         priors=np.array(fields["priors"]),
         calibration=Calibration(**fields["calibration"]),
         scorer=scorer,
-        screen=_screen(fields, preprocessor, scorer),
+        screen=screen,
         preprocessor=preprocessor,
     )
 
 
-def _screen(fields: dict[str, Any], preprocessor: Preprocessor, scorer: Scorer) -> Screen:
-    is_first_version = fields["format_version"] == 1
-    stored = fields if is_first_version else _with_arrays(fields["screen"])
-    level = stored["level"] and Level(**_with_arrays(stored["level"]))
-    if is_first_version:
-        return screen_from_envelope(preprocessor, level, class_centres(scorer))
+def _screen(stored: dict[str, Any]) -> Screen:
     return Screen(
         ranges=Ranges(**_with_arrays(stored["ranges"])),
         factors=FactorModel(**_with_arrays(stored["factors"])),
-        level=level,
+        level=_level(stored),
         patterns=stored["patterns"],
         limits=Limits(**stored["limits"]),
     )
+
+
+def _level(fields: dict[str, Any]) -> Level | None:
+    return fields["level"] and Level(**_with_arrays(fields["level"]))
 
 
 def _with_arrays(fields: dict[str, Any]) -> dict[str, Any]:

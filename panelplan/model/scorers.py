@@ -35,14 +35,6 @@ def class_scores(scorer: Scorer, X: np.ndarray) -> np.ndarray:
     return scorer.log_likelihood(X)
 
 
-def class_centres(scorer: Scorer) -> np.ndarray:
-    """(classes, genes). An SVM tells only which way each gene goes, so its effect is assumed."""
-    if isinstance(scorer, Svm):
-        rises = np.sign(scorer.coefficients @ scorer.support_vectors)
-        return scorer.mean + np.outer([-0.75, 0.75], rises * scorer.sd)
-    return scorer.means
-
-
 def fit_scorer(classifier: Classifier, X: np.ndarray, y: np.ndarray) -> Scorer:
     """The classifier whose accuracy the trade-off measures."""
     if classifier == "ebc":

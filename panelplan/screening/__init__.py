@@ -1,6 +1,6 @@
 """Which new samples a model can judge. The others get no call, with the reason."""
 
-from panelplan.screening.fitting import fit_screen, narrow, screen_from_envelope
+from panelplan.screening.fitting import fit_screen, narrow
 from panelplan.screening.screen import NO_CALL, Screen, Screened
 
 __all__ = [
@@ -9,5 +9,4 @@ __all__ = [
     "Screened",
     "fit_screen",
     "narrow",
-    "screen_from_envelope",
 ]

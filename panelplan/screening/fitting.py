@@ -13,7 +13,7 @@ from panelplan.preprocessing.steps import Steps
 from panelplan.screening import background
 from panelplan.screening.level import Level
 from panelplan.screening.markers import MOST_GENES, FactorModel
-from panelplan.screening.ranges import MARGIN, Ranges, with_means, without_failures
+from panelplan.screening.ranges import Ranges, with_means, without_failures
 from panelplan.screening.screen import FEWEST_FOR_A_SHIFT, Limits, Screen, without_worst
 
 Choose = Callable[[np.ndarray], np.ndarray]  # from training rows to the columns of their panel
@@ -24,10 +24,10 @@ FEW_SENTINELS, MANY_SENTINELS = 600, 8000
 _FEWEST_FOR_PATTERNS, _FEWEST_FOR_A_TISSUE = 20, 200
 _MOST_SAMPLES = 200
 _FOLDS = 10
-_OPTIMISM = 6  # over the patients: what choosing genes on them takes off their distance
+OPTIMISM = 6  # over the patients: what choosing genes on them takes off their distance
 _SHUFFLING_LIMITS, _ODDS_ROOM = (-2, 6), 16  # the second over the patients, who may all be lucky
 # The share of the model's own kind of sample that each check may turn away.
-_RARELY, _SELDOM, _AT_MOST = 0.001, 0.005, 0.015
+RARELY, SELDOM, AT_MOST = 0.001, 0.005, 0.015
 # The least room for a later batch, however alike the training samples are.
 _DISTANCE_ROOM, _FIT_ROOM, _EXCESS_ROOM = 0.6, 1.5, 1.35
 
@@ -58,58 +58,16 @@ def fit_screen(dataset: Dataset, model: Preprocessor, choose: Choose | None = No
     n_panel = n_genes + len(_normalisers(dataset.preprocessor))
     patients = np.arange(len(y)) if dataset.groups is None else dataset.groups
     if choose is None:
-        return _fit(X, y, patients, n_panel, model, None)
+        return fit_to_values(X, y, patients, n_panel, model, None)
     distances = []
     for train, test in _folds(y, patients):
         genes = pd.Index([dataset.genes[i] for i in choose(train)[:MOST_GENES]])
         panel = np.c_[_training(dataset, genes), X[:, n_genes:n_panel]]
         distances += _held_out(panel, y, train, test, model.steps)[:, 0].tolist()
-    return _fit(X, y, patients, n_panel, model, float(np.mean(distances)))
+    return fit_to_values(X, y, patients, n_panel, model, float(np.mean(distances)))
 
 
-def screen_from_envelope(model: Preprocessor, level: Level | None, centres: np.ndarray) -> Screen:
-    """For a model that knows only each gene's mean, spread and range, as those of version 1 do.
-
-    `centres` are the classes' means of its own genes. The limits come from simulated samples,
-    which are given a wider scatter than real ones have.
-    """
-    envelope, n_genes = model.envelope, len(model.genes)
-    random = np.random.RandomState(0)
-    n = envelope.n_samples
-    noise = random.standard_normal((_MOST_SAMPLES, len(envelope.sd)))
-    noise *= random.lognormal(2 / n, 0.25, (len(noise), 1))
-    if level:
-        noise += random.normal(0, envelope.largest_shift / 2, (len(noise), 1))
-    X, rows = envelope.mean + envelope.sd * noise, np.arange(len(noise))
-    own = slice(n_genes)
-    mean, sd, low, high = (
-        envelope.mean[own],
-        envelope.sd[own],
-        envelope.low[own],
-        envelope.high[own],
-    )
-    y, within = rows % len(centres), np.sqrt(np.maximum(sd**2 - centres.var(axis=0), sd**2 / 2))
-    X[:, own] = centres[y] + within * noise[:, own]
-    screen = _fit(X, y, rows, n_genes, model, None)
-
-    # An end that lies this far out was a failure in one training sample, or in a few.
-    ends = np.maximum(low, mean - 3 * sd), np.minimum(high, mean + 3 * sd)
-    margin = MARGIN * np.maximum(sd, np.median(sd))
-    ranges = Ranges(mean, *ends, margin, screen.ranges.undetected)
-    if level:  # whose limit was set for one false alarm in 100,000
-        limit = level.limit * _t(n, _RARELY) / _t(n, 5e-6) * np.exp(_OPTIMISM / n / 2)
-        level = replace(level, limit=max(float(limit), _harmless(sd)))
-    has_profile = envelope.mean.std() > np.median(envelope.sd)
-    patterns = background.fit_patterns(envelope.mean[None])
-    # Without the correlations within a class, the odds of shuffling must be plain to count.
-    shuffling = max(screen.limits.shuffling, 0) + 1
-    limits = replace(screen.limits, shuffling=shuffling, overexpression=None, pattern_fit=None)
-    if screen.patterns is not None and has_profile:
-        limits = replace(limits, pattern_fit=background.chance_fit(patterns, _RARELY))
-    return Screen(ranges, screen.factors, level, patterns, limits)
-
-
-def _fit(
+def fit_to_values(
     X: np.ndarray,
     y: np.ndarray,
     patients: np.ndarray,
@@ -121,11 +79,11 @@ def _fit(
     steps, folds, n = model.steps, _folds(y, patients), len(np.unique(patients))
     held_out = [_held_out(X[:, :n_panel], y, train, test, steps) for train, test in folds]
     distances, odds, levels = np.concatenate(held_out).T
-    optimism = _OPTIMISM / n
+    optimism = OPTIMISM / n
     if usual_distance is not None:
         optimism = max(usual_distance - float(distances.mean()), 0)
-    farthest = max(_upper_limit(distances, n, _SELDOM), float(distances.mean()) + _DISTANCE_ROOM)
-    shuffling = np.sinh(_upper_limit(np.arcsinh(odds), n, _AT_MOST) + optimism / 2)
+    farthest = max(_upper_limit(distances, n, SELDOM), float(distances.mean()) + _DISTANCE_ROOM)
+    shuffling = np.sinh(_upper_limit(np.arcsinh(odds), n, AT_MOST) + optimism / 2)
     # Below even odds, a stricter limit catches few more shuffled samples.
     shuffling = np.clip(max(shuffling, shuffling / 2) + _ODDS_ROOM / n, *_SHUFFLING_LIMITS)
     limits = Limits(farthest + optimism, float(shuffling))
@@ -134,15 +92,15 @@ def _fit(
     factors = FactorModel.of(panel[:, :MOST_GENES], y)
     level = patterns = None
     if steps.recipe.normalisation == "none":
-        weights, harmless = factors.level_weights(), _harmless(factors.sd)
+        weights, harmless = factors.level_weights(), harmless_shift(factors.sd)
         variance = max(np.nanmean(levels**2), (weights * factors.sd) ** 2 @ factors.noise)
-        reach = max(_t(n, _SELDOM) * np.sqrt(variance * np.exp(optimism)), harmless)
+        reach = max(t_bound(n, SELDOM) * np.sqrt(variance * np.exp(optimism)), harmless)
         centres = _class_levels(panel[:, :MOST_GENES], y, weights).values()
         low, high = min(centres), max(centres)
         level = Level(weights, (low + high) / 2, float((high - low) / 2 + reach))
         if others.shape[1] >= FEWEST_FOR_A_SHIFT:
             spread = np.std([background.shift(x, model.envelope.mean[n_panel:]) for x in others])
-            limits = replace(limits, shift=max(_t(n, _RARELY / 2) * float(spread), harmless))
+            limits = replace(limits, shift=max(t_bound(n, RARELY / 2) * float(spread), harmless))
     if others.shape[1] >= _FEWEST_FOR_PATTERNS or n_panel > MOST_GENES:
         patterns, fit, excess = _fit_background(X, folds, n)
         limits = replace(limits, pattern_fit=fit, overexpression=excess)
@@ -166,7 +124,7 @@ def _held_out(
     return np.array(figures)
 
 
-def _harmless(sd: np.ndarray) -> float:
+def harmless_shift(sd: np.ndarray) -> float:
     """A shift too small to refuse, however steady the level was in training."""
     return float(np.median(sd)) / 3
 
@@ -188,13 +146,13 @@ def _fit_background(
         ends = training.mean(axis=0), training.max(axis=0)
         excesses += background.overexpression(X[test], *ends).tolist()
     patterns = background.fit_patterns(_some(filled, _MOST_SAMPLES))
-    safe, bold = (-_upper_limit(-np.array(fits), n, share) for share in (_RARELY / 10, _AT_MOST))
+    safe, bold = (-_upper_limit(-np.array(fits), n, share) for share in (RARELY / 10, AT_MOST))
     safe = min(safe, np.median(fits) - _FIT_ROOM)
     # As strict as it takes to catch shuffled samples, if the model's own can bear that.
-    chance = background.chance_fit(patterns, _SELDOM)
+    chance = background.chance_fit(patterns, SELDOM)
     lowest = float(np.clip(chance, safe, bold)) if np.median(fits) > chance else float(safe)
     # Among a few hundred genes a handful make the figure, so that it has a long tail.
-    share = _AT_MOST if X.shape[1] > 3 * FEW_SENTINELS else _RARELY / 2
+    share = AT_MOST if X.shape[1] > 3 * FEW_SENTINELS else RARELY / 2
     highest = max(_upper_limit(np.array(excesses), n, share), _EXCESS_ROOM * np.mean(excesses))
     return patterns, lowest, float(highest) if X.shape[1] >= _FEWEST_FOR_A_TISSUE else None
 
@@ -216,10 +174,11 @@ def _some(rows: np.ndarray, most: int) -> np.ndarray:
 def _upper_limit(figures: np.ndarray, n_patients: int, share: float) -> float:
     """What that share of new samples would exceed, if the figures were normal."""
     figures = figures[np.isfinite(figures)]
-    return float(figures.mean() + figures.std(ddof=1) * _t(n_patients, share))
+    return float(figures.mean() + figures.std(ddof=1) * t_bound(n_patients, share))
 
 
-def _t(n_patients: int, share: float) -> float:
+def t_bound(n_patients: int, share: float) -> float:
+    """In standard deviations, when those come from so few patients."""
     return float(stdtrit(n_patients - 1, 1 - share) * np.sqrt(1 + 1 / n_patients))
 
 
