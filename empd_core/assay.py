@@ -75,7 +75,7 @@ def _stable_genes(X: np.ndarray, most: int) -> np.ndarray:
 def _steadiest(X: np.ndarray, y: np.ndarray, count: int) -> np.ndarray:
     variance = X.var(axis=0)
     genes = np.argsort(variance, kind="stable")
-    genes = genes[variance[genes] > 0][: max(_SHORTLIST, 2 * count)]
+    genes = genes[np.ptp(X, axis=0)[genes] > 0][: max(_SHORTLIST, 2 * count)]
     centred = X[:, genes] - X[:, genes].mean(axis=0)
     scaled = centred / np.linalg.norm(centred, axis=0)
     with_class = ((y - y.mean()) / y.std() @ scaled) ** 2  # about t²
