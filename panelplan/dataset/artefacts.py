@@ -67,7 +67,13 @@ def technical_cause(
             )
     if not differences:
         return None
-    # One of four measures often differs by chance, and is blamed only if it explains a signal away.
+    # Such zeros are failed measurements, and would pass for low values in every gene.
+    for dropout in (each for each in differences if each.measure == "dropout" and each.is_large):
+        return (
+            f"The samples differ as wholes: {dropout.description}. Export values that were not "
+            f"measured as empty cells, and not as zeros. {_CURE}"
+        )
+    # One of several measures often differs by chance, and is blamed only if it explains a signal away.
     is_certain = any(difference.is_certain for difference in differences)
     if _p_value(levelled(cohort, fit), y, groups, batches) <= (_FOUND if is_certain else _GONE):
         return None

@@ -13,9 +13,12 @@ _CONTESTED = 0.03  # of the detected values
 
 
 def undetected(raw: np.ndarray, floor: float | None) -> np.ndarray:
-    """Gaps, values at the floor, and those at a floor that only their own sample has."""
+    """Gaps, zeros, values at the floor, and those at a floor that only their own sample has."""
     lowest = raw == np.fmin.reduce(raw, axis=1, keepdims=True)
     lowest &= lowest.sum(axis=1, keepdims=True) >= max(3, 0.005 * raw.shape[1])
+    # Far below the usual values, a common zero is a code, even if a few values are negative.
+    if (zeros := raw == 0).mean() >= 0.005 and np.nanmedian(raw) > _CLEAR_OF_LIMIT:
+        lowest |= zeros
     return lowest | ~(raw > (-np.inf if floor is None else floor))
 
 

@@ -13,9 +13,11 @@ from panelplan.preprocessing.recipe import SMALL_PANEL, is_logged
 from panelplan.preprocessing.steps import log_levels, rising_with_rna
 
 FEWEST_GENES = 10  # among fewer, what all of them do is the signal
+_FEWEST_FOR_A_LIMIT = 20
 _MOST_GENES = 5000
 _SUSPECT, _CERTAIN = 0.05, 0.001  # p-values
 _LARGE = 0.25  # of a typical gene's standard deviation
+_SHARE_UNITS = {"detection": 0.4, "dropout": 0.1}  # shares that count as one such deviation
 TRUSTED_READS = 10  # below this, the log of a count depends on the depth
 
 
@@ -23,7 +25,7 @@ TRUSTED_READS = 10  # below this, the log of a count depends on the depth
 class Difference:
     """One measure of whole samples in which the classes differ."""
 
-    measure: str  # "level", "spread", "noise" or "detection"
+    measure: str  # "level", "spread", "noise", "detection" or "dropout"
     description: str
     p_value: float
     size: float  # between the classes' means, in a typical gene's standard deviations
@@ -60,6 +62,13 @@ def technical_differences(
         "noise": residuals.std(axis=1),
         "detection": missed.mean(axis=1),
     }
+    if n_genes >= SMALL_PANEL and cohort.scale != "counts":
+        typical = np.median(np.nan_to_num(raw, nan=np.nanmin(raw)), axis=0)
+        zeros = (missed & ~np.isnan(raw))[:, typical >= np.quantile(typical, 0.9)]
+        # Biology turns some strong genes off. Failure hits the steadiest nearly as often as any.
+        shares = zeros.mean(axis=0)
+        steadiest = zeros[:, shares <= np.median(shares)].mean(axis=1)
+        measures["dropout"] = np.where(steadiest > measures["detection"] / 3, steadiest, 0)
     usual_sd = max(float(np.median(residuals.std(axis=0))), 1e-9)
     found = []
     for measure, values in measures.items():
@@ -67,7 +76,7 @@ def technical_differences(
         if (p_value := _p_value(values, means[y], len(means))) < _SUSPECT:
             low, high = means.argmin(), means.argmax()
             told = _describe(measure, cohort, (classes[low], classes[high]), means[[low, high]])
-            size = np.ptp(means) / (0.4 if measure == "detection" else usual_sd)
+            size = np.ptp(means) / _SHARE_UNITS.get(measure, usual_sd)
             found.append(Difference(measure, told, p_value, float(size)))
     return sorted(found, key=lambda difference: (not difference.is_large, difference.p_value))
 
@@ -77,7 +86,7 @@ def levelled(cohort: Cohort, fit: Fit) -> np.ndarray:
     steps = fit.preprocessor.steps
     raw = rising_with_rna(cohort.values[list(fit.preprocessor.genes)].to_numpy(), cohort.scale)
     X, missed = fit.X, undetected(raw, steps.floor)
-    if X.shape[1] >= SMALL_PANEL and (missed.any() or cohort.scale == "counts"):
+    if X.shape[1] >= _FEWEST_FOR_A_LIMIT and (missed.any() or cohort.scale == "counts"):
         levels = np.where(missed, np.nan, X)
         limit = common_limit(levels)
         if cohort.scale == "counts" and steps.recipe.transform != "none":
@@ -120,6 +129,11 @@ def _describe(measure: str, cohort: Cohort, names: tuple[str, str], means: np.nd
     (lesser, greater), (low, high) = names, means
     if measure == "detection":
         return f"{high:.1%} of the values are undetected in {greater}, and {low:.1%} in {lesser}"
+    if measure == "dropout":
+        return (
+            f"even among the strongest genes, {high:.0%} of the values are given as undetected in "
+            f"{greater}, and {low:.0%} in {lesser}"
+        )
     if measure == "spread":
         return f"the values spread {high / low - 1:.0%} wider in {greater} than in {lesser}"
     if measure == "noise":

@@ -68,6 +68,18 @@ def test_true_markers_are_found_beside_a_technical_difference(cause):
     assert sorted(study.panel.markers.gene) == MARKERS
 
 
+def test_failed_values_written_as_zeros_bar_a_design_and_as_gaps_do_not():
+    values = noise(effect=2)
+    failed = np.random.default_rng(9).random(values.shape) < np.where(CASE, 0.2, 0.02)
+    assert "empty cells" in prepare(cohort_of(np.where(failed, 0, values))).technical
+    assert prepare(cohort_of(np.where(failed, np.nan, values))).technical is None
+
+
+def test_a_detection_limit_is_caught_in_a_small_qpcr_panel():
+    ct = 36 - noise()[:, :60] + CASE
+    assert prepare(cohort_of(np.where(ct > 30, 40, ct), "ct")).technical
+
+
 def test_a_shift_is_caught_when_normalising_is_turned_off_and_in_a_small_panel():
     for genes, recipe in ((1200, Recipe("none")), (40, Recipe())):
         cohort = cohort_of(noise()[:, :genes] + 0.5 * CASE)
