@@ -73,7 +73,7 @@ def technical_cause(
             f"The samples differ as wholes: {dropout.description}. Export values that were not "
             f"measured as empty cells, and not as zeros. {_CURE}"
         )
-    # One of several measures often differs by chance, and is blamed only if it explains a signal away.
+    # Some measure often differs by chance, and is blamed only if it explains a signal away.
     is_certain = any(difference.is_certain for difference in differences)
     if _p_value(levelled(cohort, fit), y, groups, batches) <= (_FOUND if is_certain else _GONE):
         return None

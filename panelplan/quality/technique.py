@@ -17,7 +17,7 @@ _FEWEST_FOR_A_LIMIT = 20
 _MOST_GENES = 5000
 _SUSPECT, _CERTAIN = 0.05, 0.001  # p-values
 _LARGE = 0.25  # of a typical gene's standard deviation
-_SHARE_UNITS = {"detection": 0.4, "dropout": 0.1}  # shares that count as one such deviation
+_SHARE_UNITS = {"detection": 0.4, "dropout": 0.16}  # shares that count as one such deviation
 TRUSTED_READS = 10  # below this, the log of a count depends on the depth
 
 
@@ -64,7 +64,7 @@ def technical_differences(
     }
     if n_genes >= SMALL_PANEL and cohort.scale != "counts":
         typical = np.median(np.nan_to_num(raw, nan=np.nanmin(raw)), axis=0)
-        zeros = (missed & ~np.isnan(raw))[:, typical >= np.quantile(typical, 0.9)]
+        zeros = (missed & (raw == 0))[:, typical >= np.quantile(typical, 0.9)]
         # Biology turns some strong genes off. Failure hits the steadiest nearly as often as any.
         shares = zeros.mean(axis=0)
         steadiest = zeros[:, shares <= np.median(shares)].mean(axis=1)
@@ -131,7 +131,7 @@ def _describe(measure: str, cohort: Cohort, names: tuple[str, str], means: np.nd
         return f"{high:.1%} of the values are undetected in {greater}, and {low:.1%} in {lesser}"
     if measure == "dropout":
         return (
-            f"even among the strongest genes, {high:.0%} of the values are given as undetected in "
+            f"even among the strongest genes, {high:.0%} of the values are zero in "
             f"{greater}, and {low:.0%} in {lesser}"
         )
     if measure == "spread":
