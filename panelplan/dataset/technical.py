@@ -20,9 +20,11 @@ from panelplan.preprocessing.recipe import SMALL_PANEL, can_match_quantiles, is_
 from panelplan.preprocessing.steps import log_levels, rising_with_rna
 
 FEWEST_GENES = 10  # among fewer, what all of them do is the signal
+_FEWEST_FOR_A_LIMIT = 20
 _MOST_GENES = 5000
 _SUSPECT, _CERTAIN = 0.05, 0.001  # p-values
 _LARGE = 0.25  # of a typical gene's standard deviation
+_SHARE_UNITS = {"detection": 0.4, "dropout": 0.16}  # shares that count as one such deviation
 TRUSTED_READS = 10  # below this, the log of a count depends on the depth
 
 DECLARED_BIOLOGICAL = (
@@ -41,7 +43,7 @@ _CURE = (
 class Difference:
     """One measure of whole samples in which the classes differ."""
 
-    measure: str  # "level", "spread", "noise" or "detection"
+    measure: str  # "level", "spread", "noise", "detection" or "dropout"
     description: str
     p_value: float
     size: float  # between the classes' means, in a typical gene's standard deviations
@@ -78,6 +80,13 @@ def technical_differences(
         "noise": residuals.std(axis=1),
         "detection": missed.mean(axis=1),
     }
+    if n_genes >= SMALL_PANEL and cohort.scale != "counts":
+        typical = np.median(np.nan_to_num(raw, nan=np.nanmin(raw)), axis=0)
+        zeros = (missed & (raw == 0))[:, typical >= np.quantile(typical, 0.9)]
+        # Biology turns some strong genes off. Failure hits the steadiest nearly as often as any.
+        shares = zeros.mean(axis=0)
+        steadiest = zeros[:, shares <= np.median(shares)].mean(axis=1)
+        measures["dropout"] = np.where(steadiest > measures["detection"] / 3, steadiest, 0)
     usual_sd = max(float(np.median(residuals.std(axis=0))), 1e-9)
     found = []
     for measure, values in measures.items():
@@ -85,7 +94,7 @@ def technical_differences(
         if (p_value := _anova(values, means[y], len(means))) < _SUSPECT:
             low, high = means.argmin(), means.argmax()
             told = _describe(measure, cohort, (classes[low], classes[high]), means[[low, high]])
-            size = np.ptp(means) / (0.4 if measure == "detection" else usual_sd)
+            size = np.ptp(means) / _SHARE_UNITS.get(measure, usual_sd)
             found.append(Difference(measure, told, p_value, float(size)))
     return sorted(found, key=lambda difference: (not difference.is_large, difference.p_value))
 
@@ -95,7 +104,7 @@ def levelled(cohort: Cohort, fit: Fit) -> np.ndarray:
     steps = fit.preprocessor.steps
     raw = rising_with_rna(cohort.values[list(fit.preprocessor.genes)].to_numpy(), cohort.scale)
     X, missed = fit.X, undetected(raw, steps.floor)
-    if X.shape[1] >= SMALL_PANEL and (missed.any() or cohort.scale == "counts"):
+    if X.shape[1] >= _FEWEST_FOR_A_LIMIT and (missed.any() or cohort.scale == "counts"):
         levels = np.where(missed, np.nan, X)
         limit = common_limit(levels)
         if cohort.scale == "counts" and steps.recipe.transform != "none":
@@ -138,6 +147,11 @@ def _describe(measure: str, cohort: Cohort, names: tuple[str, str], means: np.nd
     (lesser, greater), (low, high) = names, means
     if measure == "detection":
         return f"{high:.1%} of the values are undetected in {greater}, and {low:.1%} in {lesser}"
+    if measure == "dropout":
+        return (
+            f"even among the strongest genes, {high:.0%} of the values are zero in "
+            f"{greater}, and {low:.0%} in {lesser}"
+        )
     if measure == "spread":
         return f"the values spread {high / low - 1:.0%} wider in {greater} than in {lesser}"
     if measure == "noise":
@@ -193,7 +207,13 @@ def technical_cause(
             )
     if not differences:
         return None
-    # One of four measures often differs by chance, and is blamed only if it explains a signal away.
+    # Such zeros are failed measurements, and would pass for low values in every gene.
+    for dropout in (each for each in differences if each.measure == "dropout" and each.is_large):
+        return (
+            f"The samples differ as wholes: {dropout.description}. Export values that were not "
+            f"measured as empty cells, and not as zeros. {_CURE}"
+        )
+    # Some measure often differs by chance, and is blamed only if it explains a signal away.
     is_certain = any(difference.is_certain for difference in differences)
     if _p_value(levelled(cohort, fit), y, groups, batches) <= (_FOUND if is_certain else _GONE):
         return None
