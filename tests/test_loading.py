@@ -127,3 +127,19 @@ def test_a_question_names_a_flag_only_on_the_command_line():
         "Which?",
         "Which? Set --gene-column to one of: a, b.",
     )
+
+
+def test_a_study_size_below_the_new_upload_lapses():
+    small = CHOSEN.edit({"pilot.answers.patient": "", "goal.study_size": 7})
+    plan, notices = after({"data.left_out": ()}, plan=small)
+    assert plan.goal.study_size is None and "study size of 7" in notices
+
+
+def test_a_corrected_sheet_does_not_reverse_the_guessed_groups():
+    def labelled(first):
+        rows = (f"s{i:02},{'X' if i < first else 'Y'}\n" for i in range(16))
+        return Upload("sheet.csv", ("sample,class\n" + "".join(rows)).encode())
+
+    guessed = Plan().edit({"pilot.expression": (matrix(),), "pilot.sheet": labelled(9)})
+    plan, _ = after({"pilot.sheet": labelled(7)}, plan=guessed)
+    assert load(plan, {}).dataset.classes == load(guessed, {}).dataset.classes == ("X", "Y")

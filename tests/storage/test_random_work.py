@@ -96,8 +96,8 @@ def reopened(space, monkeypatch):
     assert other.plan == space.plan
     if study:
         with monkeypatch.context() as patch:
-            patch.delattr(loading, "read_cohort")
-            patch.delattr(loading, "prepare")
+            patch.delattr(loading.reading, "read_cohort")
+            patch.delattr(loading.data, "prepare")
             assert is_cached(other.dataset, other.plan.method, other.plan.goal, other.cache)
         assert advise(study_of(other)) == advise(saved.study) == advise(study)
     return other

@@ -162,7 +162,7 @@ def test_an_ambiguous_file_becomes_a_question_whose_answer_can_be_changed(app, m
             raise AmbiguousInput("Counts or not?", option="scale", choices=["counts", "linear"])
         return read_cohort(*files, scale=scale, **options)
 
-    monkeypatch.setattr(loading, "read_cohort", unsure)
+    monkeypatch.setattr(loading.reading, "read_cohort", unsure)
     upload(app, measured("counts"))
     assert find(app.selectbox, "Counts or not?").value is None
     for label, scale, transform in (("Counts", "counts", "log2"), ("Scale", "linear", "arcsinh")):

@@ -1,0 +1,37 @@
+"""From a Plan to its Cohort and Dataset, and from one Plan to the next.
+
+A choice that the files do not offer is passed over, and stays in the Plan until `revise` has a
+Dataset without it. So a wrong file followed by the right one loses nothing.
+"""
+
+from panelplan.loading.cache import Cache
+from panelplan.loading.data import Loaded, load
+from panelplan.loading.models import classifier_settings, final_model, final_model_key
+from panelplan.loading.reading import (
+    Labels,
+    Reading,
+    cohort_without_files,
+    read_exactly,
+    read_files,
+    reading_key,
+    reading_of,
+)
+from panelplan.loading.revision import revise, with_example
+
+__all__ = [
+    "Cache",
+    "Labels",
+    "Loaded",
+    "Reading",
+    "classifier_settings",
+    "cohort_without_files",
+    "final_model",
+    "final_model_key",
+    "load",
+    "read_exactly",
+    "read_files",
+    "reading_key",
+    "reading_of",
+    "revise",
+    "with_example",
+]

@@ -1,0 +1,147 @@
+"""From one Plan to the next: what still applies stays, and what lapses is said."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from panelplan.dataset import (
+    Dataset,
+)
+from panelplan.dataset.example import EXAMPLE_CLASSES, FULL_SIZE
+from panelplan.errors import InputError
+from panelplan.loading.cache import Cache, attempt
+from panelplan.loading.data import Loaded, classes_among, counts_of, load
+from panelplan.loading.reading import (
+    GENERAL_ANSWERS,
+    Labels,
+    answer_name,
+    is_refused,
+    read_files,
+    still_among,
+)
+from panelplan.settings import (
+    DataChoices,
+    GeneRules,
+    Phase2,
+    Pilot,
+    Plan,
+)
+from panelplan.study.candidates import find_candidates
+from panelplan.wording import listed
+
+
+def revise(old: Plan, new: Plan, cache: Cache) -> tuple[Plan, tuple[str, ...]]:
+    """`new` with all that still applies, and a sentence for each choice that lapsed."""
+    notices: list[str] = []
+    new = _for_other_files(old, new, cache, notices)
+    new = _with_phase2_labels(old, new, cache, notices)
+    loaded = load(new, cache)
+    if (dataset := loaded.dataset) is None:
+        return new, tuple(notices)
+    notices += loaded.lapsed
+    changes: dict[str, Any] = {"pilot": loaded.reading.files, "data": loaded.data}
+    if new.pilot.expression:
+        changes |= {"pilot.example": None, "pilot.held": None}
+        if new.pilot.example == "pilot" and new.goal.study_size == FULL_SIZE:
+            notices.append(f"The study size of {FULL_SIZE} was the example's, and was cleared.")
+            changes["goal.study_size"] = None
+    if (new.pilot, new.data, new.method.genes) != (old.pilot, old.data, old.method.genes):
+        changes["method.genes"] = _rules_for(dataset, new.method.genes, notices)
+    if (new.pilot, new.data) != (old.pilot, old.data):
+        changes |= _same_way_round(load(old, cache), loaded)
+        size, uploaded = new.goal.study_size, min(dataset.patients_per_class())
+        if size and size < uploaded and "goal.study_size" not in changes:
+            notices.append(
+                f"The study size of {size} was cleared: the data has {uploaded} a group."
+            )
+            changes["goal.study_size"] = None
+    changes |= _classifier_for(new, loaded.counts, dataset, notices)
+    return new.edit(changes), tuple(notices)
+
+
+def _same_way_round(old: Loaded, new: Loaded) -> dict[str, Labels]:
+    """The guess can rest on which label is commoner, and a corrected sheet must not reverse it."""
+    if old.is_guess and new.is_guess and (old.cases, old.controls) == (new.controls, new.cases):
+        return {"data.cases": old.cases, "data.controls": old.controls}
+    return {}
+
+
+def _for_other_files(old: Plan, new: Plan, cache: Cache, notices: list[str]) -> Plan:
+    """What was said of one cohort's values would silently misread another's."""
+    before, now = old.pilot, new.pilot
+    if not now.expression or {*now.expression} & {*before.expression}:
+        return new
+    said = dict(each for each in _said_of_the_values(new) if each in _said_of_the_values(old))
+    if not said:
+        return new
+    unsaid = new.edit({path: False if path.endswith("biological") else None for path in said})
+    cohort, earlier = (read_files(files, cache).cohort for files in (now, before))
+    if cohort is None and is_refused(read_files(unsaid.pilot, cache)):
+        return new
+    if cohort and earlier is None:
+        notices.append(f"Check that this still holds for the new files: {listed(said.values())}.")
+    elif not (cohort and earlier and cohort.values.index.isin(earlier.values.index).any()):
+        notices.append(f"These are other samples, so this was reset: {listed(said.values())}.")
+        return unsaid
+    return new
+
+
+def _said_of_the_values(plan: Plan) -> Iterator[tuple[str, str]]:
+    for option, value in plan.pilot.answers.given.items():
+        if option in GENERAL_ANSWERS or (option, value) == ("patient", ""):
+            yield f"pilot.answers.{option}", f"the {answer_name(option)} ({value or 'none'})"
+    if plan.data.recipe.biological:
+        yield "data.recipe.biological", "that the groups' overall difference is biological"
+
+
+def _with_phase2_labels(old: Plan, new: Plan, cache: Cache, notices: list[str]) -> Plan:
+    phase2 = new.phase2
+    if phase2.files == old.phase2.files:
+        return new
+    reading = read_files(phase2.files, cache)
+    if reading.cohort is None or len(counts := counts_of(reading.cohort)) < 2:
+        return new
+    notices += reading.lapsed
+    cases, controls = classes_among(phase2.cases, phase2.controls, counts, notices)
+    left_out = still_among(phase2.left_out, reading.cohort.values.index, "left out", notices)
+    return replace(new, phase2=Phase2(reading.files, cases, controls, phase2.design, left_out))
+
+
+def _rules_for(dataset: Dataset, rules: GeneRules, lapsed: list[str]) -> GeneRules:
+    def is_known(*names: str) -> bool:
+        found = attempt(partial(find_candidates, dataset, GeneRules(forced=names)))
+        return not isinstance(found, InputError)
+
+    names = (*rules.forced, *rules.excluded)
+    if not names or is_known(*names):
+        return rules
+    known = [name for name in names if is_known(name)]
+    forced = still_among(rules.forced, known, "forced in", lapsed)
+    return replace(
+        rules, forced=forced, excluded=still_among(rules.excluded, known, "ruled out", lapsed)
+    )
+
+
+def _classifier_for(
+    plan: Plan, counts: Collection[str], dataset: Dataset, lapsed: list[str]
+) -> dict[str, Any]:
+    labels, changes = plan.classifier.labels, {}
+    if labels:
+        labels = still_among(labels, counts, "told apart by the Classifier", lapsed) or None
+        changes["classifier.labels"] = labels
+    for name, role in (("matched_control", "matched control"), ("group_on", "class for abundance")):
+        chosen = getattr(plan.classifier.settings, name)
+        if chosen and chosen not in (*counts, *dataset.classes):
+            lapsed.append(f"{chosen} is no class now, so it is no longer the Classifier's {role}.")
+            changes[f"classifier.settings.{name}"] = None
+    return changes
+
+
+def with_example(plan: Plan, pilot_only: bool = False) -> Plan:
+    """`plan` on the example, or on its first patients with the whole example as the study."""
+    controls, cases = EXAMPLE_CLASSES.values()
+    pilot = Pilot(example="pilot" if pilot_only else "cohort")
+    size = FULL_SIZE if pilot_only else None
+    changes = {"goal.study_size": size} if pilot_only or plan.pilot.example == "pilot" else {}
+    return plan.edit({"pilot": pilot, "data": DataChoices(cases, controls), **changes})
