@@ -288,7 +288,7 @@ def _verdict(study: Study) -> tuple[Cause | None, str, str]:
             f"{said} {other}",
         )
     step = _next_step(study, design)
-    return None, headline, f"This design was picked, and meets the target. {other} {step}"
+    return None, headline, f"This design was picked, and meets the target. {step} {other}"
 
 
 def _faults(table: DesignTable, design: Design) -> dict[Cause, str]:

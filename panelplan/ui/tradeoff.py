@@ -33,11 +33,16 @@ def pick_size(label: str, sizes: list[int], wanted: int) -> int:
 
 def _map_tab(study: Study, designs: DesignTable, starred: Design | None) -> None:
     chart = charts.design_map(designs, starred)
-    if designs is not study.designs:  # only the planned study's designs can be picked
-        show_chart(chart)
-        return
-    chart = replace(chart, caption=f"{chart.caption} Click a cell to pick that design.")
-    show_chart(chart, lambda x, y: choose_design(charts.design_at(designs, x, y)))
+    # On a narrow screen the map scrolls sideways, so that its numbers do not overlap.
+    least = 90 + 22 * len(designs.phase1_sizes)
+    style = f".st-key-map {{overflow-x: auto}} .st-key-chart-designs {{min-width: {least}px}}"
+    st.html(f"<style>{style}</style>")
+    with st.container(key="map"):
+        if designs is not study.designs:  # only the planned study's designs can be picked
+            show_chart(chart)
+        else:
+            chart = replace(chart, caption=f"{chart.caption} Click a cell to pick that design.")
+            show_chart(chart, lambda x, y: choose_design(charts.design_at(designs, x, y)))
 
 
 def _curves_tab(study: Study, designs: DesignTable, _: Design | None) -> None:

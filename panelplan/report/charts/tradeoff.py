@@ -156,9 +156,11 @@ def design_map(designs: DesignTable, starred: Design | None) -> Chart:
     def grid(cells: Sequence[str]) -> list[list[str]]:
         return [list(cells[column :: len(genes)]) for column in range(len(genes))]
 
-    # Rounded down, so that no cell that falls short shows the assurance asked for.
-    assurance = np.floor(100 * rows.assurance + 1e-9).map("({:.0f})".format)
-    is_excluded = (rows.assurance >= designs.goal.assurance) & ~rows.reaches_target
+    # No cell that falls short is rounded up to the assurance asked for.
+    is_short, just_short = rows.assurance < designs.goal.assurance, designs.goal.assurance - 0.0051
+    shown = rows.assurance.mask(is_short, rows.assurance.clip(upper=just_short))
+    assurance = (100 * shown).map("({:.0f})".format)
+    is_excluded = ~is_short & ~rows.reaches_target
     second_lines = assurance.mask(is_excluded | (not designs.has_signal), "(-)")
     hover = (
         "{patients_per_group} patients per group, {genes} genes\n"
@@ -183,7 +185,7 @@ def design_map(designs: DesignTable, starred: Design | None) -> Chart:
         )
     if starred is not None and designs.holds(starred):
         x, y = patients.index(starred.patients), genes.index(starred.genes)
-        layers.append(Points([x - 0.4], [y + 0.3], STARRED, spec.RED, symbol="star", size=15))
+        layers.append(Points([x - 0.4], [y + 0.36], STARRED, spec.RED, symbol="star", size=15))
     return Chart(
         "designs",
         _MAP_TITLES[designs.performance.basis],
