@@ -10,16 +10,32 @@ from empd_core.checks import DesignError
 
 @dataclass(frozen=True)
 class Prices:
-    """In any one currency. The defaults are placeholders, not quotes."""
+    """In any one currency. The defaults are placeholders, not quotes.
 
-    profile: float = 400.0  # one genome-wide profile
-    assay: float = 20.0  # one panel assay, whatever its genes
+    Parameters
+    ----------
+    profile : float
+        One genome-wide profile.
+    assay, assay_per_gene : float
+        One panel assay: its fixed part, and each gene on it.
+    development, development_per_gene : float
+        Developing the assay, which is paid once.
+    patient : float
+        Enrolling one, whether or not the study needs more of that class.
+    prevalence : float
+        The share of cases among those enrolled.
+    gene_limit : int
+        The most genes that the platform carries, reference genes included.
+    """
+
+    profile: float = 400.0
+    assay: float = 20.0
     assay_per_gene: float = 1.5
-    development: float = 2000.0  # once
+    development: float = 2000.0
     development_per_gene: float = 50.0
-    patient: float = 300.0  # enrolling one, whether or not the study needs more of that class
-    prevalence: float = 0.5  # the share of cases among those enrolled
-    gene_limit: int = 800  # the most that the platform carries, reference genes included
+    patient: float = 300.0
+    prevalence: float = 0.5
+    gene_limit: int = 800
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():

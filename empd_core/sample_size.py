@@ -25,7 +25,21 @@ class ValidationSize:
 def validation_size(
     sensitivity: float, specificity: float, *, prevalence: float = 0.5, margin: float = 0.1
 ) -> ValidationSize:
-    """The study whose 95% Wilson intervals stay within `margin` of both values, on either side."""
+    """The study whose 95% Wilson intervals stay within `margin` of both values, on either side.
+
+    Parameters
+    ----------
+    sensitivity, specificity : float
+        The values expected, as shares.
+    prevalence : float
+        The share of cases among those enrolled.
+    margin : float
+        The largest distance from a value to either end of its interval.
+
+    Returns
+    -------
+    ValidationSize
+    """
     if not (0 <= sensitivity <= 1 and 0 <= specificity <= 1):
         raise DesignError("Give the sensitivity and the specificity as shares from 0 to 1.")
     if not (0 < prevalence < 1 and 0 < margin < 0.5):
@@ -57,9 +71,17 @@ def accuracy_interval(
 def dobbin_simon(fold_change: float, n_genes: int, *, tolerance: float = 0.1) -> int | None:
     """Patients per class to come within `tolerance` of the best accuracy; None beyond 5,000.
 
-    `fold_change` is the best gene's difference of class means over its standard deviation.
     Dobbin and Simon (2007) assume independent genes, of which an unknown number have that
     effect. The worst such number is taken, with the best threshold for selecting genes.
+
+    Parameters
+    ----------
+    fold_change : float
+        The best gene's difference of class means over its standard deviation.
+    n_genes : int
+        The genes measured.
+    tolerance : float
+        The accuracy that may be given up.
     """
     if not (fold_change > 0 and n_genes >= 1 and 0 < tolerance < 0.5):
         raise DesignError(

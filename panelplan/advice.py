@@ -443,7 +443,8 @@ def _figures(study: Study, design: Design, required: float) -> dict[str, str]:
         figures["Accuracy in 80% of discovery draws"] = f"{row.low:.0%} to {row.high:.0%}"
         figures["Sensitivity and specificity"] = f"{row.sensitivity:.0%} and {row.specificity:.0%}"
         figures["Area under the ROC curve"] = f"{row.auc:.2f}"
-    return figures | {"Cost": f"{row.cost:,.0f}"}
+    figures["Cost"] = f"{row.cost:,.0f}"
+    return figures | {"Cost of profiling everyone": f"{table.genome_wide_cost:,.0f}"}
 
 
 def _interval(table: DesignTable, design: Design) -> str:

@@ -5,7 +5,19 @@ from panelplan.study import Study
 
 
 def report_files(study: Study, cohort: Cohort) -> dict[str, bytes]:
-    """The report as PDF and Word. `cohort` is the one that the study's dataset came from."""
+    """The report as PDF and Word.
+
+    Parameters
+    ----------
+    study : Study
+    cohort : Cohort
+        The one that the study's dataset was prepared from.
+
+    Returns
+    -------
+    dict of bytes
+        The contents of "report.pdf" and "report.docx".
+    """
     # Pages take their charts from this package, and must not wait for the typesetters.
     from panelplan.report.contents import compose
     from panelplan.report.pdf import to_pdf

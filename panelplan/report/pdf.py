@@ -13,19 +13,19 @@ from panelplan.report.document import Document
 
 def to_pdf(document: Document) -> bytes:
     blocks = [{"kind": type(block).__name__} | asdict(block) for block in document.blocks]
-    content = json.dumps(_plain(vars(document) | {"blocks": blocks}))
+    content = json.dumps(_for_json(vars(document) | {"blocks": blocks}))
     template = files(__package__).joinpath("template.typ").read_bytes()
     return typst.compile(template, sys_inputs={"document": content})
 
 
-def _plain(value: Any) -> Any:
+def _for_json(value: Any) -> Any:
     match value:
         case str():
             return printable(value)
         case bytes():
             return value.decode()
         case dict():
-            return {name: _plain(each) for name, each in value.items() if name != "png"}
+            return {name: _for_json(each) for name, each in value.items() if name != "png"}
         case list() | tuple():
-            return [_plain(each) for each in value]
+            return [_for_json(each) for each in value]
     return value

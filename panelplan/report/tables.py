@@ -65,12 +65,13 @@ def scenario(study: Study) -> dict[str, str]:
     """A plan in a few lines, to set beside other plans."""
     answer, prices = advise(study), study.goal.prices
     figures = dict(answer.figures)
-    shown = ("Whole study", "Discovery", "Genes on the panel", "Balanced accuracy", "Cost")
+    shown = ("Whole study", "Discovery", "Genes on the panel", "Balanced accuracy")
+    costs = ("Cost", "Cost of profiling everyone")
     return {
         "Target": describe_aim(study.designs),
         "Verdict": _VERDICTS[answer.verdict],
         "Design": f"{answer.origin or 'none'}, {study.designs.performance.basis}",
-        **{label: figures.get(label, "") for label in shown},
+        **{label: figures.get(label, "") for label in (*shown, *costs)},
         "Budget": "" if study.goal.budget is None else price_text(study.goal.budget),
         **{label: price_text(getattr(prices, name)) for name, label in PRICE_NAMES.items()},
         "Cases among those enrolled": exact_percent(prices.prevalence),

@@ -130,6 +130,10 @@ class DesignTable:
         return self.performance.target
 
     @property
+    def is_forecast(self) -> bool:
+        return self.performance.basis == "forecast"
+
+    @property
     def study_size(self) -> tuple[int, ...]:
         return self.performance.study_size
 
@@ -193,7 +197,7 @@ class DesignTable:
     def interval(self, design: Design) -> Interval:
         """Every draw can score 100% on a few patients, so a measured interval counts patients."""
         row = self.of(design)
-        if self.performance.basis == "forecast":
+        if self.is_forecast:
             return Interval(0.8, float(row.low), float(row.high))
         return Interval(0.95, *accuracy_interval(row.accuracy, row.accuracy, self.study_size))
 

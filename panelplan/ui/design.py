@@ -110,6 +110,9 @@ def formulas(study: Study | None) -> None:
         with column:
             field(st.number_input, label, f"validation.{name}", value=value, **options)
 
+    if study and (pass_mark := advise(study).pass_mark_text):
+        st.markdown("**The panel stage**")
+        st.markdown(plain(pass_mark))
     st.markdown("**The validation study**")
     st.caption("What you type here also goes into the report. Empty a box to undo that.")
     *columns, last = st.columns(3)

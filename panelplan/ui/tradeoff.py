@@ -34,7 +34,7 @@ def pick_size(label: str, sizes: list[int], wanted: int) -> int:
 def _map_tab(study: Study, designs: DesignTable, starred: Design | None) -> None:
     chart = charts.design_map(designs, starred)
     # On a narrow screen the map scrolls sideways, so that its numbers do not overlap.
-    least = 90 + 22 * len(designs.phase1_sizes)
+    least = 90 + 27 * len(designs.phase1_sizes)
     style = f".st-key-map {{overflow-x: auto}} .st-key-chart-designs {{min-width: {least}px}}"
     st.html(f"<style>{style}</style>")
     with st.container(key="map"):

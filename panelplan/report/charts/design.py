@@ -39,7 +39,7 @@ def forecast_curve(study: Study, genes: int, truth: Tradeoff | None = None) -> C
 
 
 def cost_front(designs: DesignTable, starred: Design | None) -> Chart:
-    options, forecast = designs.options, designs.performance.basis == "forecast"
+    options, forecast = designs.options, designs.is_forecast
     layers: list[Layer] = []
     for reaches, rows in options.groupby("reaches_target"):
         layers.append(

@@ -26,18 +26,18 @@ def to_plotly(chart: spec.Chart) -> go.Figure:
     return go.Figure(traces, layout)
 
 
-def _plain(text: str) -> str:
+def _escaped(text: str) -> str:
     # Plotly reads HTML in labels.
     return html.escape(text, quote=False)
 
 
 def _values(values: Any) -> list[Any]:
-    return [_plain(v) if isinstance(v, str) else v for v in np.asarray(values).ravel().tolist()]
+    return [_escaped(v) if isinstance(v, str) else v for v in np.asarray(values).ravel().tolist()]
 
 
 def _axis(axis: spec.Axis) -> dict[str, Any]:
     return {
-        "title": _plain(axis.title),
+        "title": _escaped(axis.title),
         "type": axis.kind,
         "tickformat": ".0%" if axis.percent else None,
         "range": np.log10(axis.range) if axis.range and axis.kind == "log" else axis.range,
@@ -59,7 +59,7 @@ def _rule(rule: spec.Rule) -> dict[str, Any]:
         "y0": rule.y,
         "y1": rule.y,
         "line": {"color": spec.GREY, "dash": "dash", "width": 1.5},
-        "name": _plain(rule.name),
+        "name": _escaped(rule.name),
         "showlegend": bool(rule.name),
     }
 
@@ -69,7 +69,7 @@ def _traces(layer: spec.Layer) -> list[dict[str, Any]]:
         return []
     if isinstance(layer, spec.Heatmap):
         return _heatmap(layer)
-    common = {"x": _values(layer.x), "name": _plain(layer.name), "showlegend": bool(layer.name)}
+    common = {"x": _values(layer.x), "name": _escaped(layer.name), "showlegend": bool(layer.name)}
     return [common | _marks(layer)]
 
 
@@ -128,14 +128,14 @@ def _heatmap(layer: spec.Heatmap) -> list[dict[str, Any]]:
         "zmax": high,
         "colorscale": spec.SCALES[layer.scale],
         "colorbar": {
-            "title": {"text": _plain(layer.name), "side": "right"},
+            "title": {"text": _escaped(layer.name), "side": "right"},
             "tickformat": ".0%" if layer.percent else None,
             "thickness": 12,
         },
         "name": "",
     }
     if layer.text is not None:
-        text = [[_plain(cell).replace("\n", "<br>") for cell in row] for row in layer.text]
+        text = [[_escaped(cell).replace("\n", "<br>") for cell in row] for row in layer.text]
         # The numbers stand in for the colour bar, which leaves them room on a phone.
         font = {"color": "#111111", "size": 11}
         cells |= {"text": text, "texttemplate": "%{text}", "textfont": font, "showscale": False}

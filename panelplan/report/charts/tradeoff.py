@@ -84,13 +84,13 @@ def _accuracy(designs: DesignTable, others: Others, varied: str, fixed: str, tit
 
 
 def frontier(designs: DesignTable, others: Others = _NO_OTHERS) -> Chart:
-    assurance, is_forecast = designs.goal.assurance, designs.performance.basis == "forecast"
+    assurance = designs.goal.assurance
     caption = (
         "More patients in discovery allow a smaller panel. Where a line is missing, no panel "
         "reaches the target."
     )
     layers: list[Layer] = []
-    if is_forecast:
+    if designs.is_forecast:
         # The same frontier as the line's at two other assurances, so the line lies within it.
         ends = min(_BAND[0], assurance), max(_BAND[1], assurance)
         top = 1.15 * max(designs.panel_sizes)  # stands for not reached
@@ -98,14 +98,15 @@ def frontier(designs: DesignTable, others: Others = _NO_OTHERS) -> Chart:
         name = "From {} to {} assurance".format(*map(exact_percent, ends))
         layers.append(Band(designs.phase1_sizes, low, high, name, spec.BLUE))
         caption += " This is a forecast, and the band shows how uncertain it is."
-    curves = {f"{exact_percent(assurance)} assurance": (designs.frontier(), spec.BLUE)}
+        if others:
+            caption += " The pilot's own frontier aims only at the pilot's lower accuracy."
+    curves = {f"{exact_percent(assurance)} assurance": (designs, assurance, spec.BLUE)}
     if assurance != 0.5:
-        curves["Median discovery, as in the paper"] = designs.frontier(0.5), spec.GREY
-    curves |= {name: (other.frontier(), spec.GREEN) for name, other in others.items()}
-    layers += [
-        Line(list(edge.genes_needed), list(edge.genes_needed.values()), name, colour, is_forecast)
-        for name, (edge, colour) in curves.items()
-    ]
+        curves["Median discovery, as in the paper"] = designs, 0.5, spec.GREY
+    curves |= {name: (other, assurance, spec.GREEN) for name, other in others.items()}
+    for name, (table, chance, colour) in curves.items():
+        needed = table.frontier(chance).genes_needed
+        layers.append(Line(list(needed), list(needed.values()), name, colour, table.is_forecast))
     return Chart(
         "frontier",
         f"The frontier: genes needed for {designs.target}",
