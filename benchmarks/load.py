@@ -89,7 +89,7 @@ def fifty_runs(bench: Bench) -> str:
     memory = []
     for run in range(1, RUNS + 1):
         # A size that no earlier run tried shows on the heat map when this one has ended.
-        planner.enter("Panel sizes to try", f"5, 10, {100 + run}")
+        planner.apply("Panel sizes to try", f"5, 10, {100 + run}")
         planner.page.locator(".ytick text", has_text=str(100 + run)).wait_for()
         if run % 10 == 0:
             memory.append(bench.mebibytes())
