@@ -19,7 +19,10 @@ def finalise(
     out: Out,
     overwrite: Overwrite = False,
 ) -> None:
-    """Train the final model on FILES from Phase 2, and compare its accuracy with the plan."""
+    """Train the final model on FILES from Phase 2, and compare its accuracy with the plan.
+
+    Without FILES, write the final model of the Phase-2 data that the study was saved with.
+    """
     from panelplan.classification import FINAL_FILES
     from panelplan.exports import check_free, write_files
     from panelplan.loading import final_model, read_exactly, reading_key, reading_of
@@ -29,11 +32,14 @@ def finalise(
     check_free(out, FINAL_FILES, overwrite=overwrite, inputs=[study, *inputs.paths])
     saved = open_plan(file_bytes(study))
     planned, cache = saved.require_study(), dict(saved.cached)
-    cohort = read_exactly(inputs.given)
-    cache[reading_key(inputs.given)] = reading_of(inputs.given, cohort)
-    cases, controls = inputs.cases_and_controls(cohort)
-    phase2 = Phase2(inputs.given, cases, controls, left_out=tuple(inputs.leave_out or ()))
-    final = final_model(saved.plan.edit({"phase2": phase2}), planned, cache)
+    plan = saved.plan
+    if inputs != Inputs() or not plan.phase2.files.expression:
+        cohort = read_exactly(inputs.given)
+        cache[reading_key(inputs.given)] = reading_of(inputs.given, cohort)
+        cases, controls = inputs.cases_and_controls(cohort)
+        phase2 = Phase2(inputs.given, cases, controls, left_out=tuple(inputs.leave_out or ()))
+        plan = plan.edit({"phase2": phase2})
+    final = final_model(plan, planned, cache)
     results = final.files()
     write_files(out, results, overwrite=overwrite)
     wrote = f"Wrote {', '.join(results)} to {out}."

@@ -185,3 +185,10 @@ def test_classify_takes_the_saved_classifier_settings_and_options_win(run, versi
         assert run("classify", version_2, "--out=out", "--overwrite", *options).status == 0
         model = load_model((tmp_path / "out" / "model.json").read_bytes())
         assert (len(model.genes), model.priors.tolist()) == (genes, pytest.approx([0.9, 0.1]))
+
+
+def test_finalise_without_files_writes_the_saved_final_model(run, version_1, version_2, tmp_path):
+    assert run("finalise", version_2, "--out=out").status == 0
+    model = open_plan(version_2.read_bytes()).plan.model.file.data
+    assert model in [path.read_bytes() for path in (tmp_path / "out").iterdir()]
+    assert_refused(run("finalise", version_1, "--out=other"), "No expression file")
