@@ -117,7 +117,7 @@ def test_without_signal_there_is_no_model_and_every_list_is_marked(shift):
     assert "model.json" not in files
     for name in ("summary.txt", "answer.json", *set(panel_files(study.panel)) - {"panel.xlsx"}):
         assert b"exploratory" in files[name]
-    with pytest.raises(InputError, match="no (locked )?model"):
+    with pytest.raises(InputError, match=r"no (locked )?model"):
         lock_study(study)
 
 

@@ -1,16 +1,25 @@
 """The figures of the quality check."""
 
 from collections.abc import Sequence
-from typing import Final
 
 import numpy as np
 import pandas as pd
 
 from panelplan.dataset import Dataset
 from panelplan.dataset.quality import QUANTILES, QualityReport
-from panelplan.report.charts.spec import GREY, PALETTE, RED, Axis, Boxes, Chart, Points, colour
+from panelplan.report.charts.spec import (
+    GREY,
+    PALETTE,
+    RED,
+    Axis,
+    Boxes,
+    Chart,
+    Points,
+    Symbol,
+    colour,
+)
 
-_SYMBOLS: Final = ("circle", "square", "x", "star")
+_SYMBOLS: tuple[Symbol, ...] = ("circle", "square", "x", "star")
 MOST_COLOURED = len(PALETTE) * len(_SYMBOLS)  # levels of a column that look different
 
 

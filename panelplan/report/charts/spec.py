@@ -18,6 +18,7 @@ SCALES = {
     "diverging": ("#053061", "#4393C3", "#F7F7F7", "#D6604D", "#67001F"),
 }
 
+Symbol = Literal["circle", "circle-open", "x", "star", "square"]
 Values = ArrayLike | Sequence[float | str | None]
 
 
@@ -56,7 +57,7 @@ class Points:
     name: str = ""
     colour: str = BLUE
     hover: Sequence[str] | None = None
-    symbol: Literal["circle", "circle-open", "x", "star", "square"] = "circle"
+    symbol: Symbol = "circle"
     size: float = 8
 
 
