@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse.csgraph import connected_components
 
 from panelplan.cohort import Cohort, known_patients
@@ -21,6 +20,8 @@ _BEYOND_CHANCE = 4.0  # standard errors, which allows for a sheet of hundreds of
 _NEAREST = 0.8  # of the repeated samples have one of their group as nearest neighbour
 _MANY_GROUPS = 6  # fewer are more often subtypes than patients
 _MOST_SAMPLES_EACH = 12
+_TIGHT = (3, 4, 5, 7)  # standard deviations above the usual likeness of two classmates
+_MOST_REPEAT = 0.7  # of the samples
 _SHUFFLES = 100
 
 NEAR = 0.5  # of the distance to an ordinary neighbour
@@ -182,20 +183,21 @@ class Likeness:
         return float(lead / by_chance.std()) if by_chance.std() > 1e-9 else 0.0
 
     def unnamed_repeats(self) -> Clusters | None:
-        """Many small sets that stand clearly apart and hold most samples, as strangers never do."""
-        n = len(self._y)
-        if not self._is_known or n < 2 * _MANY_GROUPS:
+        """Small, tight sets that hold most samples. Close strangers are few, or form chains."""
+        classmates = (self._y[:, None] == self._y) & ~np.eye(len(self._y), dtype=bool)
+        if not self._is_known or len(self._y) < 2 * _MANY_GROUPS:
             return None
-        tree = linkage(1 - self._matrix[np.triu_indices(n, 1)], "single")
-        heights = tree[: n - _MANY_GROUPS + 1, 2]
-        first = n // 4  # with fewer joins, most samples are alone
-        cut = first + int(np.diff(heights[first:]).argmax())
-        codes = fcluster(tree, heights[cut], "distance") - 1
-        others = self._matrix[codes[:, None] != codes]
-        if heights[cut + 1] - heights[cut] < others.std():
-            return None
-        found = self.of(FROM_LIKENESS, pd.Series(codes.astype(str)))
-        return found if found and found.are_units and found.within_a_class else None
+        lead = self._matrix - np.median(self._matrix[classmates])
+        robust_sd = 1.48 * np.median(np.abs(lead[classmates]))
+        for bar in _TIGHT:
+            codes = connected_components(classmates & (lead > bar * robust_sd))[1]
+            if np.mean(np.bincount(codes)[codes] > 1) < _MOST_REPEAT:
+                break
+            within = lead[classmates & (codes[:, None] == codes)]
+            if np.mean(within > (bar - 1) * robust_sd) >= 0.95:
+                found = self.of(FROM_LIKENESS, pd.Series(codes.astype(str)))
+                return found if found and found.are_units else None
+        return None
 
 
 def group_codes(cells: pd.Series) -> np.ndarray:

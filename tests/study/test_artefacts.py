@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from panelplan import InputError, prepare
+from panelplan import InputError, load_example, prepare
 from panelplan.advice import advise
 from panelplan.classification import lock_study
 from panelplan.preprocessing import Recipe
@@ -173,6 +173,17 @@ def test_repeated_patients_are_found_by_their_names_or_by_nothing_but_their_valu
         cohort, values=cohort.values.set_axis(names), samples=cohort.samples.set_axis(names)
     )
     assert np.array_equal(prepare(named).groups, patient)
+
+
+@pytest.mark.parametrize("times", [2, 5])
+def test_noisy_repeats_of_real_patients_are_found_without_a_column(times):
+    example, patient = load_example(), np.arange(40) // times
+    values = example.values[example.labels == "NEG"].to_numpy()[:, ::4]
+    assert prepare(cohort_of(values[:40])).groups is None
+    own = np.random.default_rng(0).permuted(values - values.mean(axis=0), axis=0)[:40]
+    groups = prepare(cohort_of(values[patient] + own)).groups.reshape(-1, times)
+    # Two patients who are truly alike may be joined, which errs on the safe side.
+    assert (groups == groups[:, :1]).all() and len(set(groups[:, 0])) >= 0.9 * len(groups)
 
 
 def test_subtypes_and_meaningless_columns_are_not_patients():
