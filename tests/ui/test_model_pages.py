@@ -25,9 +25,9 @@ from tests.ui.planner import (
 )
 
 TRAIN, APPLY = "Train the final model", "Apply a model"
-POPULATION = cohort_of(log_values(n_samples=160))
+POPULATION = cohort_of(log_values(n_samples=240))
 PILOT, NEW, PHASE2 = (
-    part(POPULATION, slice(start, None, n)) for start, n in ((0, 8), (4, 40), (1, 2))
+    part(POPULATION, slice(start, None, n)) for start, n in ((0, 12), (4, 60), (1, 2))
 )
 
 
