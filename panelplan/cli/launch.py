@@ -1,6 +1,7 @@
 """Starts the app from a checkout or from an installed package."""
 
 import runpy
+import signal
 import sys
 from pathlib import Path
 
@@ -15,4 +16,6 @@ def run_app(*, port: int | None, browser: bool) -> None:
         sys.argv.append(f"--server.port={port}")
     if not browser:
         sys.argv.append("--server.headless=true")
+    # The server shuts down on Ctrl-C and then raises it again, which would end as "Aborted!".
+    signal.signal(signal.SIGINT, lambda *_: sys.exit(0))
     runpy.run_module("streamlit", run_name="__main__")

@@ -37,11 +37,9 @@ def upload_box(
     **options: Any,
 ) -> None:
     """A box that hands its files to `take` and is empty again, since the Plan holds them."""
-    views, rounds = workspace().views, f"uploads-{key}"
-    refusal = views.pop(f"refusal-{key}", None)
-    given = st.file_uploader(
-        label, accept_multiple_files=many, key=f"{key}#{views.get(rounds, 0)}", **options
-    )
+    views = workspace().views
+    taken, refusal = views.get(f"uploads-{key}", 0), views.pop(f"refusal-{key}", None)
+    given = st.file_uploader(label, accept_multiple_files=many, key=f"{key}#{taken}", **options)
     if refusal:
         st.error(plain(refusal))
     if not given:
@@ -53,7 +51,7 @@ def upload_box(
             take([Upload(file.name, file.getvalue()) for file in files])
         except InputError as error:
             views[f"refusal-{key}"] = error.in_app
-        views[rounds] = views.get(rounds, 0) + 1
+        views[f"uploads-{key}"] = taken + 1
     st.rerun()
 
 

@@ -47,7 +47,8 @@ def has_run() -> bool:
     space = workspace()
     if (dataset := space.dataset) is None:
         return False
-    is_running = any(key[:2] == ("planning", dataset.digest) for key in space.jobs)
+    started = [key[:2] for key, job in list(space.jobs.items()) if not job.cancelled]
+    is_running = ("planning", dataset.digest) in started
     is_done = evaluation_key(dataset, space.plan.method) in space.cache
     return dataset.digest in space.evaluated or is_running or is_done
 

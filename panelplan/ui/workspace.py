@@ -83,13 +83,16 @@ class Workspace:
     cache: Cache = field(default_factory=Cache)
     jobs: dict[Key, Job] = field(default_factory=dict)
     _loaded: tuple[object, Loaded] | None = field(default=None, compare=False)
+    # A click starts a new run of the page while the last may still be reading a file.
+    _lock: "threading.RLock" = field(default_factory=threading.RLock, compare=False, init=False)
 
     @property
     def loaded(self) -> Loaded:
-        inputs = self.plan.pilot, self.plan.data
-        if self._loaded is None or self._loaded[0] != inputs:
-            self._loaded = inputs, load(self.plan, self.cache)
-        return self._loaded[1]
+        with self._lock:
+            inputs = self.plan.pilot, self.plan.data
+            if self._loaded is None or self._loaded[0] != inputs:
+                self._loaded = inputs, load(self.plan, self.cache)
+            return self._loaded[1]
 
     @property
     def dataset(self) -> Dataset | None:
@@ -107,41 +110,45 @@ class Workspace:
         Call it from a widget's callback, or rerun after it, so that the whole page shows it.
         """
         part = _PARTS.get(next(iter(changes), "").partition(".")[0], "the plan")
-        self.revise(self.plan.edit(changes), what or f"the change to {part}")
+        self.change(lambda plan: plan.edit(changes), what or f"the change to {part}")
 
-    def revise(self, plan: Plan, what: str) -> None:
-        """Go on with all of `plan` that applies to its data."""
-        self._advance(*revise(self.plan, plan, self.cache), what)
+    def change(self, into: Callable[[Plan], Plan], what: str) -> None:
+        """Go on with all of the changed Plan that applies to its data."""
+        with self._lock:
+            self._advance(*revise(self.plan, into(self.plan), self.cache), what)
 
     def open(self, plan: Plan, results: Mapping[Any, Any], what: str) -> None:
         """Go on with a saved study, exactly as it was."""
-        self.cache.pin(results)
-        self._loaded = None
-        self._advance(plan, (), what)
+        with self._lock:
+            self.cache.pin(results)
+            self._loaded = None
+            self._advance(plan, (), what)
+
+    def undo(self) -> None:
+        with self._lock:
+            if self.undoable:
+                step, self.undoable = self.undoable[-1], self.undoable[:-1]
+                self.redoable += (Step(self.plan, step.what),)
+                self._take(step.plan)
+
+    def redo(self) -> None:
+        with self._lock:
+            if self.redoable:
+                step, self.redoable = self.redoable[-1], self.redoable[:-1]
+                self.undoable += (Step(self.plan, step.what),)
+                self._take(step.plan)
 
     def _advance(self, plan: Plan, notices: tuple[str, ...], what: str) -> None:
-        self.notices = notices
         if plan != self.plan:
             self.undoable = (*self.undoable, Step(self.plan, what))[-_MOST_STEPS:]
             self.redoable = ()
             self._take(plan)
-
-    def undo(self) -> None:
-        if self.undoable:
-            step, self.undoable, self.notices = self.undoable[-1], self.undoable[:-1], ()
-            self.redoable += (Step(self.plan, step.what),)
-            self._take(step.plan)
-
-    def redo(self) -> None:
-        if self.redoable:
-            step, self.redoable, self.notices = self.redoable[-1], self.redoable[:-1], ()
-            self.undoable += (Step(self.plan, step.what),)
-            self._take(step.plan)
+        self.notices = notices or self.notices
 
     def _take(self, plan: Plan) -> None:
         if (plan.pilot, plan.data) != (self.plan.pilot, self.plan.data):
             self.retire_jobs()
-        self.plan = plan
+        self.plan, self.notices = plan, ()
 
     def remember(self, key: Key, compute: Callable[[], T]) -> T:
         if key not in self.cache:

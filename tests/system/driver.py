@@ -114,7 +114,10 @@ class Planner:
         return float(bar.get_attribute("aria-valuenow"))
 
     def choose(self, label, option):
-        self.page.get_by_role("combobox", name=label).first.click()
+        self.settle()
+        box = self.page.get_by_role("combobox", name=label).first
+        box.click()
+        box.fill(option)
         self.page.get_by_role("option", name=option, exact=True).click()
         self.page.keyboard.press("Escape")
         self.sees(f"Undo the change to “{label}”")

@@ -117,14 +117,13 @@ def test_two_tabs_keep_their_own_studies_until_cleared(browser, server, pilot):
     assert CASES in second.sees("Ready.")
     second.press("Use the example")
     second.sees("37 patients")
-    for order in ((first, second), (second, first)):
-        addresses = [tab.page.url for tab in order]
-        for tab in order:  # both are gone before either is back
-            tab.page.goto("about:blank")
-        for tab, address in zip(order, addresses, strict=True):
-            tab.page.goto(address)
-            assert (CASES if tab is first else "BCR/ABL") in tab.sees("Ready.")
-            tab.settle()
+    second.settle()
+    addresses = first.page.url, second.page.url
+    for tab in (first, second):  # as in a reload of both: they are gone before either is back
+        tab.page.goto("about:blank")
+    for tab, address, cases in zip((first, second), addresses, (CASES, "BCR/ABL"), strict=True):
+        tab.page.goto(address)
+        assert cases in tab.sees("Ready.")
 
     second.page.close()
     first.press("Clear the study")

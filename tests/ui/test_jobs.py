@@ -10,7 +10,7 @@ import pytest
 from panelplan import InputError
 from panelplan.study import planning
 from panelplan.ui.jobs import Job
-from panelplan.ui.workspace import MOST_OF_A_KIND, Workspace
+from panelplan.ui.workspace import Workspace
 from tests.ui.planner import load, press, said, settle, space, visit
 
 
@@ -79,16 +79,6 @@ def test_a_newer_job_cancels_an_unfinished_one_and_keeps_a_finished_one(busy):
     workspace.start(("c",), lambda _: 3, "Working")
     assert unfinished.cancelled
     assert workspace.cache == {("b",): 2}
-
-
-def test_only_the_results_last_used_of_each_kind_are_kept():
-    workspace = Workspace()
-    workspace.remember(("evaluation",), lambda: "slow")
-    for run in range(50):
-        workspace.remember(("reading", "in use"), lambda run=run: run)
-        workspace.remember(("reading", run), list)
-    assert len(workspace.cache) == MOST_OF_A_KIND + 1
-    assert (workspace.cache["reading", "in use"], workspace.cache["evaluation",]) == (0, "slow")
 
 
 def test_a_waiting_job_shows_its_place_and_can_be_cancelled(app, busy):

@@ -97,7 +97,7 @@ def _take_files(uploads: list[Upload]) -> None:
 def _use_example(pilot_only: bool = False) -> None:
     space = workspace()
     before = space.plan.pilot
-    space.revise(with_example(space.plan, pilot_only), "the switch to the example")
+    space.change(lambda plan: with_example(plan, pilot_only), "the switch to the example")
     if before.uploads or before.held:
         space.notices = (f"The example has taken the place of {before.name}.", *space.notices)
 
