@@ -78,6 +78,8 @@ def prepare(
         technical = None
         safeguards.append(DECLARED_BIOLOGICAL)
     else:
+        if groups is not None and differences:
+            differences = technical_differences(cohort, y, names, groups)
         technical = technical_cause(cohort, y, fit, differences, dependence)
     genes, samples = fit.preprocessor.genes, tuple(cohort.values.index)
     symbol_of = {} if cohort.symbols is None else cohort.symbols.to_dict()

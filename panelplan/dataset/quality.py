@@ -67,7 +67,7 @@ def check_quality(dataset: Dataset) -> QualityReport:
     passed = _passed(dataset, outliers, sheet[batches])
     if len(dataset.genes) >= FEWEST_GENES and not dataset.technical:
         used = replace(cohort, values=values[list(dataset.preprocessor.inputs)])
-        differences = technical_differences(used, dataset.y, dataset.classes)
+        differences = technical_differences(used, dataset.y, dataset.classes, dataset.groups)
         if large := [each.description for each in differences if each.is_large]:
             remarks.append(
                 f"The samples differ as wholes: {large[0]}. Check that the classes were handled "

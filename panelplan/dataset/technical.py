@@ -58,9 +58,9 @@ class Difference:
 
 
 def technical_differences(
-    cohort: Cohort, y: np.ndarray, classes: tuple[str, ...]
+    cohort: Cohort, y: np.ndarray, classes: tuple[str, ...], groups: np.ndarray | None = None
 ) -> list[Difference]:
-    """Judged on the values as read, the surest first."""
+    """Judged on the values as read, the surest first. A patient of `groups` counts once a class."""
     n_genes = cohort.values.shape[1]
     if n_genes < FEWEST_GENES:
         return []
@@ -88,6 +88,9 @@ def technical_differences(
         steadiest = zeros[:, shares <= np.median(shares)].mean(axis=1)
         measures["dropout"] = np.where(steadiest > measures["detection"] / 3, steadiest, 0)
     usual_sd = max(float(np.median(residuals.std(axis=0))), 1e-9)
+    if groups is not None:
+        patients = pd.DataFrame(measures).groupby([groups, y]).mean()
+        measures, y = {k: v.to_numpy() for k, v in patients.items()}, patients.index.codes[1]
     found = []
     for measure, values in measures.items():
         means = np.bincount(y, values) / np.bincount(y)

@@ -66,6 +66,7 @@ _AXES = {
         "phase1_sizes": "forecast_phase1",
         "panel_sizes reference": "forecast_panel",
         "accuracy low high assurance": "forecast_phase1 forecast_panel",
+        "band": "ends forecast_phase1 forecast_panel",
     },
 }
 # Fields that hold positions along an axis.

@@ -124,9 +124,11 @@ def _evaluation(stored: Document, arrays: Arrays) -> Document:
 
 
 def _forecast(stored: Document, goal: Document, arrays: Arrays) -> Document:
+    ends = stored["hopeful_frontier"], stored["cautious_frontier"]
     return {
         "basis": "forecast",
         "target": Target.of(goal["target"], goal["absolute"]),
+        "band": np.stack([arrays[end["reached"]] for end in ends]),
         "study_size": (goal["study_size"],) * 2,
         **_take(stored, "phase1_sizes panel_sizes accuracy low high reference assurance", arrays),
     }

@@ -17,6 +17,7 @@ from panelplan.settings import Design, Goal
 
 USEFUL_ACCURACY = 0.6  # below this, a relative target is met too easily to mean anything
 BOX_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
+_BAND = (0.1, 0.9)
 # A design fails its simulated assay when it loses both of these.
 _MOST_POINTS_LOST, _MOST_LEAD_LOST = 0.1, 0.4  # of accuracy; of its lead over chance
 
@@ -51,6 +52,9 @@ class Performance:
         Whatever else is known, such as the sensitivity.
     quantiles : ndarray of shape (5, phase1, panel) or None
         The `BOX_QUANTILES` of the draws' accuracy, where there are draws.
+    band : ndarray of shape (2, phase1, panel) or None
+        Whether each design reaches the target at the hopeful and the cautious end of the
+        frontier's band, where a study of format version 1 stored that.
     """
 
     basis: Literal["measured", "forecast"]
@@ -65,6 +69,7 @@ class Performance:
     assurance: np.ndarray
     metrics: dict[str, np.ndarray] = field(default_factory=dict)
     quantiles: np.ndarray | None = None
+    band: np.ndarray | None = None
 
     @classmethod
     def measured(cls, result: Tradeoff, target: Target) -> "Performance":
@@ -151,14 +156,24 @@ class DesignTable:
 
     def frontier(self, assurance: float | None = None) -> Frontier:
         """At the goal's assurance unless another is given."""
+        return self._frontier(self.performance.assurance, assurance or self.goal.assurance)
+
+    def frontier_band(self) -> list[Frontier]:
+        """Its hopeful and cautious ends: the frontier at two assurances that enclose the goal's."""
+        if self.performance.band is not None:
+            return [self._frontier(*end) for end in zip(self.performance.band, _BAND, strict=True)]
+        assurance = self.goal.assurance
+        return [self.frontier(min(_BAND[0], assurance)), self.frontier(max(_BAND[1], assurance))]
+
+    def _frontier(self, chance_of_target: np.ndarray, assurance: float) -> Frontier:
         figures = self.performance
         return find_frontier(
             figures.phase1_sizes,
             figures.panel_sizes,
             self.target.baseline(figures.reference),
-            figures.assurance * self.has_signal,
+            chance_of_target * self.has_signal,
             self.target.level,
-            assurance or self.goal.assurance,
+            assurance,
             self.chance,
         )
 

@@ -76,6 +76,9 @@ def test_the_forecast(saved):
     row = saved.study.designs.of(Design(11, 5))
     figures = [row.accuracy, row.low, row.high, row.reference, row.assurance, row.cost]
     assert figures == approx([0.951471, 0.88307, 0.981109, 0.964501, 0.893715, 23820], abs=1e-5)
+    hopeful, cautious = saved.study.designs.frontier_band()
+    assert hopeful.patients_needed == {2: 3, 5: 3, 10: 3}
+    assert cautious.patients_needed == {2: 12, 5: 5, 10: 3}
 
 
 def test_the_panel(saved):

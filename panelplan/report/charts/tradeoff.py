@@ -22,7 +22,6 @@ Others = Mapping[str, DesignTable]
 PATIENTS, GENES = HEADINGS["patients_per_group"], HEADINGS["genes"]
 STARRED = "The answer's design"
 _NO_OTHERS: Others = MappingProxyType({})
-_BAND = (0.1, 0.9)  # assurances
 _MAP_TITLES = {
     "measured": "All designs, measured on the upload",
     "forecast": "All designs, forecast for the planned study",
@@ -91,11 +90,10 @@ def frontier(designs: DesignTable, others: Others = _NO_OTHERS) -> Chart:
     )
     layers: list[Layer] = []
     if designs.is_forecast:
-        # The same frontier as the line's at two other assurances, so the line lies within it.
-        ends = min(_BAND[0], assurance), max(_BAND[1], assurance)
+        ends = designs.frontier_band()
         top = 1.15 * max(designs.panel_sizes)  # stands for not reached
-        low, high = ([m or top for m in designs.frontier(a).genes_needed.values()] for a in ends)
-        name = "From {} to {} assurance".format(*map(exact_percent, ends))
+        low, high = ([m or top for m in end.genes_needed.values()] for end in ends)
+        name = "From {} to {} assurance".format(*(exact_percent(end.assurance) for end in ends))
         layers.append(Band(designs.phase1_sizes, low, high, name, spec.BLUE))
         caption += " This is a forecast, and the band shows how uncertain it is."
         if others:
