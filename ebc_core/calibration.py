@@ -4,6 +4,10 @@ The model takes genes as independent, so its log-likelihoods are far too sure. I
 small classes, whose means are mostly noise. Two numbers fitted on held-out patients correct
 this, and the result is averaged with the class shares according to the evidence that those
 patients gave for any signal at all.
+
+For n held-out patients, sharpness and allowance are fitted by likelihood, with targets smoothed by
+1 / (n + 2). Trust comes from the gain over guessing, against odds of 5n to 1, and is at most
+n / (n + 1).
 """
 
 from dataclasses import dataclass

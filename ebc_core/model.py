@@ -1,6 +1,20 @@
 """Step two of the method: a normal-gamma model with one variance for each abundance group.
 
-The equations are in docs/classifier.md.
+The equations are a reconstruction: the available copy of the paper had lost all but c, and its
+supplement was not at hand. A test checks the closed form against numerical integration. For gene g
+of group l in class i,
+
+    D ~ N(d_gi, 1 / t_l)    d_gi ~ N(d0_gi, 1 / (a t_l))    t_l ~ Gamma(alpha_l, scale beta_l)
+
+The marginal method of moments makes d0_gi the class mean, and takes alpha_l and beta_l from the
+first two moments of the group's within-class variances. Where these are no more spread than
+chance, the variance is taken as known. With k_j training samples in class j, m in all, G_l genes
+in group l and SS_l their within-class sum of squares,
+
+    c_j = 1 + 1 / (a + k_j)    A_l = alpha_l + m G_l / 2    B_l = 1 / beta_l + SS_l / 2
+    s_j = sum_l -G_l / 2 log c_j - (A_l + G_l / 2) log(B_l + sum_g (x_g - d0_gj)^2 / (2 c_j))
+
+and the raw posterior of class j is proportional to prior_j exp(s_j).
 """
 
 from dataclasses import dataclass

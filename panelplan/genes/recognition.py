@@ -1,4 +1,15 @@
-"""Tell what kind of ID a list of genes has, from the list as a whole, and name the genes."""
+"""Tell what kind of ID a list of genes has, from the list as a whole, and name the genes.
+
+- Ensembl IDs are always recognised.
+- Numbers are Entrez IDs under that heading, or if they are 10,000 times as likely to be as not.
+  Four in five numbers below 10,000 are some gene's, so 50 IDs nearly always do and 10 often do not.
+- Symbols need 40% of the IDs to be current human ones, in exact case; an alias counts half. So
+  another species in human spelling is taken for human.
+- HG-U95Av2 needs 90% of the probe sets to be on that chip.
+
+An alias gets the current symbol only if it stands for one gene that no other row has. Among under
+1,000 IDs, one of three letters or fewer is not used, since it may name a control well.
+"""
 
 import re
 from collections import Counter

@@ -2,7 +2,7 @@
 
 table/ turns bytes into grids, formats/ reads the known formats, and sorting.py finds what each
 other table is. The parts are then combined and joined here.
-docs/formats.md states the rules.
+docs/formats.md has the rules in short, and each module its own in full.
 """
 
 from collections.abc import Iterable

@@ -1,4 +1,9 @@
-"""Gene symbols: from an annotation file, else from the matrix itself, else from the IDs."""
+"""Gene symbols: from an annotation file, else from the matrix itself, else from the IDs.
+
+An ID that the file lists without a symbol has none, and a file's symbol is kept as written. The
+column of IDs is found by its content. Without symbols, a column of human Entrez or Ensembl IDs is
+looked up. Naming never merges two rows.
+"""
 
 import re
 from collections import defaultdict

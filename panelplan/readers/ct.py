@@ -1,6 +1,15 @@
 """The rules for qPCR wells and plates.
 
 Values are worked on as cycles, which fall as RNA rises and are inf where nothing amplified.
+
+"Undetermined", "No Ct", a Ct of 0, -1 or 999, a fold change of 0 and an instrument's well without a
+Ct are not detected. A gene with no other well gets Ct 40, a delta Ct of 20 or a fold change of
+2^-10, or the next whole cycle beyond any measured value. A negative Ct or fold change, or over 60
+cycles, is refused.
+
+Plates may divide the genes, the samples or both. A control gene or calibrator on several is
+averaged. Two plates with the same genes for mostly the same names are refused, since each may
+number different patients from 1.
 """
 
 import math

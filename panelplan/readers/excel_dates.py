@@ -1,4 +1,8 @@
-"""Gene symbols that Excel took for dates: SEPT2 becomes 2 September, or September 2002."""
+"""Gene symbols that Excel took for dates: SEPT2 becomes 2 September, or September 2002.
+
+1-Mar and 2-Mar each stand for two genes, and get both names. A date stays a date if its symbol is
+in doubt or has a row already. Repeated dates that could be different genes are set aside.
+"""
 
 import datetime
 import re

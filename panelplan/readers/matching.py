@@ -1,4 +1,8 @@
-"""Match sample IDs that software or typing has altered, where that is one-to-one."""
+"""Match sample IDs that software or typing has altered, where that is one-to-one.
+
+Case, punctuation, R's X prefix, paths, file suffixes and leading zeros may differ. If nothing
+matches so, one ID may extend the other, as GSM1_liver.CEL extends GSM1.
+"""
 
 import re
 from collections import Counter, defaultdict

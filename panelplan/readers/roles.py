@@ -1,4 +1,10 @@
-"""Which columns of the samples' facts hold the label and the patient."""
+"""Which columns of the samples' facts hold the label and the patient.
+
+The label is the column named class or label; else the only one named like a diagnosis, group or
+response; else the only one that could hold classes. Sex, batch and survival status are never the
+default. The patient is a column named like patient, subject, donor or individual, or comes from a
+TCGA barcode.
+"""
 
 import re
 

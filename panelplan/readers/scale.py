@@ -1,6 +1,17 @@
 """The scale of the values: as the user says, else as the file says, else by the numbers.
 
 Numbers cannot tell Ct from a log intensity, nor delta Ct from its negative. That is asked.
+
+The file's word is in its titles, footnotes and headings, the names of the worksheet and the file,
+or a GEO series' type and processing text. It is asked about if it names no scale or several, gives
+a formula of its own, or is contradicted by the numbers. So is an untitled table that could hold Ct
+(nearly all values above 5, a tenth above 17, none above 60; with over 1,000 genes, only if named as
+probes or miRNAs), or that has signs of normalised qPCR (TaqMan assay IDs, a sample that is 1
+throughout, ACTB or GAPDH at 0, at 1 or far below the rest). A cell "Undetermined" settles it as Ct.
+
+Otherwise whole or estimated counts are counts, unless negative, from an array or cut off at a
+floor. Values are linear if one exceeds 45 or, with negative values, if 1% do in size. If only a few
+genes exceed 25, that is asked too.
 """
 
 from typing import get_args

@@ -1,4 +1,9 @@
-"""Join sample sheets and CLS labels to the samples."""
+"""Join sample sheets and CLS labels to the samples.
+
+A sheet is joined on the column that matches best, or on two, such as Sentrix_ID and
+Sentrix_Position. It may have a row for each lane, run or file of a sample, if they agree on its
+class and patient; other differing rows are refused. A sample that it lacks stays, without a label.
+"""
 
 import re
 from itertools import permutations, product

@@ -206,7 +206,7 @@ def test_files_of_every_version_still_give_their_calls(version, classifier):
 
 
 def test_every_field_is_documented(pilot):
-    manual = (HERE.parents[1] / "docs" / "model.md").read_text()
+    manual = (HERE.parents[1] / "docs" / "stored-files.md").read_text("utf-8")
 
     def names(fields):
         for name, value in fields.items():

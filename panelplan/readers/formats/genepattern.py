@@ -1,4 +1,7 @@
-"""GenePattern's GCT 1.2 and 1.3, RES and CLS files."""
+"""GenePattern's GCT 1.2 and 1.3, RES and CLS files.
+
+In a CLS file, code 0 is the first class named, as in GenePattern.
+"""
 
 import re
 from pathlib import PurePosixPath

@@ -1,4 +1,7 @@
-"""GEO series matrices, and SOFT files of a series, a data set or a platform."""
+"""GEO series matrices, and SOFT files of a series, a data set or a platform.
+
+A series without a table serves as the sample sheet.
+"""
 
 import io
 import re

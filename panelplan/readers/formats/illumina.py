@@ -1,4 +1,7 @@
-"""Illumina's methylation signals, and the manifests of its expression chips."""
+"""Illumina's methylation signals, and the manifests of its expression chips.
+
+Signals become beta values, M / (M + U + 100), unless the table has its own.
+"""
 
 import io
 import re

@@ -1,4 +1,7 @@
-"""Tables with one measurement a row."""
+"""Tables with one measurement a row.
+
+Replicates are averaged, and a patient's tissues or visits become samples of their own.
+"""
 
 from collections.abc import Callable
 from functools import partial

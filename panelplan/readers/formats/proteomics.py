@@ -1,4 +1,11 @@
-"""The protein tables of MaxQuant, FragPipe and DIA-NN."""
+"""The protein tables of MaxQuant, FragPipe and DIA-NN.
+
+These are proteinGroups.txt, combined_protein.tsv, and DIA-NN's matrices or main report (PG.MaxLFQ
+at a q-value of 0.01). The values are the first that the table holds of LFQ or MaxLFQ intensities,
+corrected reporter intensities, plain intensities, iBAQ and spectral counts. An intensity of 0 is
+missing, and intensities are linear unless none exceeds 45, as after Perseus. Proteins identified
+only by a site are set aside. Tables of peptides, sites and SILAC ratios are refused.
+"""
 
 import re
 from pathlib import PurePosixPath

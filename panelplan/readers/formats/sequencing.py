@@ -1,4 +1,9 @@
-"""One file a sample, from HTSeq, STAR, the GDC, RSEM, salmon, kallisto or StringTie."""
+"""One file a sample, from HTSeq, STAR, the GDC, RSEM, salmon, kallisto or StringTie.
+
+A sample is named after its file, or for quant.sf its folder. One of STAR's strands is used for all
+files if it has over 80% of the stranded counts in the median file and over 65% in each; otherwise
+the unstranded counts are.
+"""
 
 import re
 from dataclasses import dataclass, replace

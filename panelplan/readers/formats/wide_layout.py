@@ -1,4 +1,9 @@
-"""Which rows and columns of a table with genes in rows hold values, IDs and facts."""
+"""Which rows and columns of a table with genes in rows hold values, IDs and facts.
+
+A row is a clinical fact if it is text, has a usual clinical name, starts with "_", is named as the
+label or patient, or is a 0/1 code among fractions. Before or after 20 or more genes, so are names
+such as "RNA amount (ng)", and those beyond a clinical one that name no gene.
+"""
 
 import re
 from itertools import dropwhile, takewhile

@@ -1,4 +1,8 @@
-"""Which of a table's columns of numbers are samples."""
+"""Which of a table's columns of numbers are samples.
+
+One that the sheet lists is a sample, whatever its name. Another is annotation if it resembles the
+listed samples in neither name nor values.
+"""
 
 import re
 

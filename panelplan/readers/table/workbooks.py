@@ -1,4 +1,8 @@
-"""Excel and Parquet files as grids."""
+"""Excel and Parquet files as grids.
+
+In an xlsx file, a few cells over 1,000 rows or columns from the table are set aside, and a count in
+the format of a date is read as the count.
+"""
 
 import datetime
 import io
