@@ -99,9 +99,9 @@ class Inputs:
     @functools.cached_property
     def given(self) -> "Files":
         """The files, with the options on how to read them."""
+        from panelplan.loading.reading import SUFFIX
         from panelplan.readers.limits import check_uploaded
         from panelplan.settings import Files, ReadingAnswers
-        from panelplan.storage.archive import SUFFIX
 
         # Before anything is taken into memory. A saved study holds more than its files.
         data = (path for path in self.paths if path.is_file() and path.suffix != SUFFIX)
@@ -119,7 +119,7 @@ class Inputs:
     @functools.cached_property
     def saved(self) -> "SavedPlan | None":
         """The saved study, if that is what was given."""
-        from panelplan.storage import is_study, open_plan
+        from panelplan.loading import is_study
 
         studies = [file for file in self.given.expression if is_study(file.data, file.name)]
         if studies and (len(self.paths) > 1 or self.example or self._has_reading_options()):
@@ -127,7 +127,11 @@ class Inputs:
                 "A saved study holds its data as it was read. Give it without other files and "
                 "without options on how to read them, or start again from the original files."
             )
-        return open_plan(studies[0].data) if studies else None
+        if not studies:
+            return None
+        from panelplan.storage import open_plan
+
+        return open_plan(studies[0].data)
 
     def load(self, changes: "dict[str, Any] | None" = None) -> tuple["Plan", "Loaded"]:
         """The plan that these options and `changes` make, and its data, read or refused."""

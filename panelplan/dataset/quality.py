@@ -70,7 +70,7 @@ def check_quality(dataset: Dataset) -> QualityReport:
         differences = technical_differences(used, dataset.y, dataset.classes, dataset.groups)
         if large := [each.description for each in differences if each.is_large]:
             remarks.append(
-                f"The samples differ as wholes: {large[0]}. Check that the classes were handled "
+                f"Whole samples differ by class: {large[0]}. Check that the classes were handled "
                 "alike in the lab, since that can also change single genes."
             )
         else:

@@ -35,7 +35,7 @@ _FOUND, _GONE = 0.05, 0.15  # p-values
 _MOST_CORRECTED = 9  # classes; no p-value is below 0.005
 _CURE = (
     "Measure both classes together, in the same batches and to the same depth. If you know the "
-    "difference to be biological, turn on the data option 'biological'."
+    "difference to be biological, declare it so on the Data page or in the command's options."
 )
 
 
@@ -213,7 +213,7 @@ def technical_cause(
     # Such zeros are failed measurements, and would pass for low values in every gene.
     for dropout in (each for each in differences if each.measure == "dropout" and each.is_large):
         return (
-            f"The samples differ as wholes: {dropout.description}. Export values that were not "
+            f"Whole samples differ by class: {dropout.description}. Export values that were not "
             f"measured as empty cells, and not as zeros. {_CURE}"
         )
     # Some measure often differs by chance, and is blamed only if it explains a signal away.
@@ -223,7 +223,7 @@ def technical_cause(
     if not is_certain and _p_value(fit.X, y, groups, batches) > _FOUND:
         return None
     return (
-        f"The samples differ as wholes: {differences[0].description}. Handling in the lab can do "
+        f"Whole samples differ by class: {differences[0].description}. Handling in the lab can do "
         f"that, and beyond it the classes show no difference. {_CURE}"
     )
 

@@ -2,24 +2,17 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from panelplan.classification import FinalModel, train_final
-from panelplan.dataset import (
-    Dataset,
-    case_and_control,
-    without_samples,
-)
+from panelplan.dataset import Dataset, case_and_control, without_samples
 from panelplan.errors import InputError
 from panelplan.loading.cache import Cache, remembered_or_refused
-from panelplan.loading.reading import (
-    read_files,
-)
-from panelplan.settings import (
-    ClassifierSettings,
-    Goal,
-    Plan,
-)
+from panelplan.loading.reading import read_files
+from panelplan.settings import ClassifierSettings, Goal, Plan
 from panelplan.study import Study
+
+if TYPE_CHECKING:
+    from panelplan.classification import FinalModel
 
 
 def classifier_settings(
@@ -43,11 +36,13 @@ def classifier_settings(
     return replace(settings, n_genes=panel_genes, statistic=method.statistic, rules=method.genes)
 
 
-def final_model(plan: Plan, study: Study, cache: Cache) -> FinalModel:
+def final_model(plan: Plan, study: Study, cache: Cache) -> "FinalModel":
     """The model trained on the plan's Phase-2 data. Raises InputError."""
+    from panelplan.classification import train_final  # a pilot need not wait for scikit-learn
+
     phase2 = plan.phase2
 
-    def trained() -> FinalModel:
+    def trained() -> "FinalModel":
         reading = read_files(phase2.files, cache)
         if reading.cohort is None:
             raise reading.error or InputError("No measurements of the panel were given. Add them.")

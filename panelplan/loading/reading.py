@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from panelplan.classification import read_like
 from panelplan.cohort import Cohort, Decision
 from panelplan.dataset.classes import column_of
 from panelplan.dataset.example import load_example, load_example_pilot
@@ -18,6 +17,10 @@ from panelplan.settings import (
     Pilot,
     ReadingAnswers,
 )
+
+SUFFIX = ".panelplan"
+MANIFEST = "panelplan-study.json"  # a saved study's first member
+_FIRST_NAME_AT = 30  # in every zip, the place of the first member's name
 
 Labels = tuple[str, ...]
 
@@ -95,9 +98,18 @@ def _answered(files: Files, option: str, cache: Cache, like: Preprocessor | None
     return Decision(option, title, value, choices.get(option, (value,)))
 
 
+def is_study(head: bytes, name: str = "") -> bool:
+    """Whether a file is meant as a saved study, even a renamed or a truncated one."""
+    return head.startswith(MANIFEST.encode(), _FIRST_NAME_AT) or name.lower().endswith(SUFFIX)
+
+
 def read_exactly(files: Files, like: Preprocessor | None = None) -> Cohort:
     """The cohort in `files`, with every answer. Raises InputError."""
-    read: Callable[..., Cohort] = read_cohort if like is None else partial(read_like, like)
+    read: Callable[..., Cohort] = read_cohort
+    if like is not None:
+        from panelplan.classification import read_like  # a pilot need not wait for scikit-learn
+
+        read = partial(read_like, like)
     rows = {"use": files.use or None, "set_aside": files.set_aside or None}
     beside = {"samples": files.sheet, "annotation": files.annotation}
     return read(*files.expression, **beside, **rows, **files.answers.given)

@@ -1,6 +1,5 @@
 """study.panelplan: a plan with its data and results, in one versioned file."""
 
-from panelplan.storage.archive import is_study
 from panelplan.storage.saved import (
     SavedPlan,
     SavedStudy,
@@ -13,7 +12,6 @@ from panelplan.storage.saved import (
 __all__ = [
     "SavedPlan",
     "SavedStudy",
-    "is_study",
     "open_plan",
     "open_study",
     "save_plan",

@@ -18,13 +18,10 @@ import pandas as pd
 from empd_core.endpoint import Endpoint, categorical
 from panelplan import __version__
 from panelplan.errors import InputError
+from panelplan.loading.reading import MANIFEST, is_study
 
 VERSION = 2
-SUFFIX = ".panelplan"
-MANIFEST = "panelplan-study.json"
 DOCUMENT = "study.json"
-_FIRST_NAME_AT = 30  # in every zip, the place of the first member's name
-HEAD_LENGTH = _FIRST_NAME_AT + len(MANIFEST)
 
 Document = dict[str, Any]
 
@@ -34,11 +31,6 @@ class Damage(InputError):
         super().__init__(
             f"This saved study is damaged: {reason}. Use another copy, or save it again."
         )
-
-
-def is_study(head: bytes, name: str = "") -> bool:
-    """Whether a file is meant as a saved study, even a renamed or a truncated one."""
-    return head[_FIRST_NAME_AT:HEAD_LENGTH] == MANIFEST.encode() or name.lower().endswith(SUFFIX)
 
 
 def pack(document: Document) -> bytes:

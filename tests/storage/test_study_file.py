@@ -14,11 +14,11 @@ from hypothesis import strategies as st
 from empd_core import frontier
 from panelplan import InputError, prepare
 from panelplan.advice import advise
-from panelplan.loading import final_model
+from panelplan.loading import final_model, is_study
 from panelplan.report import outputs
 from panelplan.report.panel_files import panel_files
 from panelplan.settings import Design, Goal, Method
-from panelplan.storage import is_study, open_plan, open_study, save_plan, save_study
+from panelplan.storage import open_plan, open_study, save_plan, save_study
 from panelplan.storage.archive import MANIFEST
 from panelplan.study import is_cached, plan_study
 from tests.planted import cohort_of, log_values, measured, part

@@ -9,9 +9,8 @@ import streamlit as st
 from panelplan.cohort import Cohort, Upload
 from panelplan.dataset.example import CREDIT, template_matrix, template_sheet
 from panelplan.errors import AmbiguousInput
-from panelplan.loading import Reading, read_files, with_example
+from panelplan.loading import Reading, is_study, read_files, with_example
 from panelplan.settings import Pilot
-from panelplan.storage import is_study
 from panelplan.ui.fields import field, offered
 from panelplan.ui.files import FileSet, upload_box
 from panelplan.ui.saving import open_saved
