@@ -21,7 +21,7 @@ _SIGNAL_STATISTICS = {
     "This was done with moderated variances, and with the leading principal components adjusted "
     "for, and the larger result was taken",
     "held-out scores": "the difference between the mean held-out scores of cases and controls, "
-    "from a support vector machine on genes ranked by t inside each fold",
+    "from a support vector machine on genes ranked by t inside each fold (Ojala and Garriga 2010)",
 }
 _EVERY_NAME = 1000
 
@@ -146,8 +146,8 @@ def _measures(study: Study) -> str:
 def _signal_test(study: Study) -> str:
     signal, within = study.evaluation.signal, study.dataset.batches is not None
     return (
-        "Before any design was recommended, the data were tested for signal by permutation "
-        f"(Ojala and Garriga 2010). The statistic was {_SIGNAL_STATISTICS[signal.statistic]}. "
+        "Before any design was recommended, the data were tested for signal by permutation. "
+        f"The statistic was {_SIGNAL_STATISTICS[signal.statistic]}. "
         f"It was computed afresh for each of {len(signal.shuffled):,} permutations of the "
         f"patients' labels{' within batches' * within}, which gave p = {signal.p_value:.3f}; "
         f"a recommendation requires p ≤ {SIGNIFICANCE:g}."
