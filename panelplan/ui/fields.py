@@ -81,15 +81,19 @@ def offered(names: Collection[str]) -> list[str]:
     return list(names) if len(names) <= _MOST_OFFERED else []
 
 
-def _number_options(value: Any, optional: bool, percent: bool, options: dict[str, Any]) -> Any:
+def _number_options(
+    value: Any, optional: bool, percent: bool, options: dict[str, Any]
+) -> dict[str, Any]:
     options = {"value": None if optional else value} | options
     for limit, widen in (("min_value", min), ("max_value", max)):
         if value is not None and limit in options:  # a saved study's may lie outside the usual
             options[limit] = widen(options[limit], value)
     if percent or isinstance(value, float) or isinstance(options.get("step"), float):
-        numbers = ("value", "min_value", "max_value", "step")
-        options = {"step": 1, "format": "%g"} | options
-        options |= {name: float(options[name]) for name in numbers if options.get(name) is not None}
+        options.setdefault("format", "%g")
+        options.setdefault("step", 1)
+        for name in ("value", "min_value", "max_value", "step"):  # Streamlit wants one type
+            if options.get(name) is not None:
+                options[name] = float(options[name])
     return options
 
 

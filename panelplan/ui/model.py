@@ -131,6 +131,15 @@ def final_tab() -> None:
     if phase2 is None:
         return
     _map_labels(study, phase2)
+    field(
+        st.multiselect,
+        "Samples to leave out",
+        "phase2.left_out",
+        options=list(dict.fromkeys([*phase2.values.index, *space.plan.phase2.left_out])),
+        placeholder="None",
+        help="Only for failed measurements, and never because a sample is called wrongly.",
+        select_all=False,
+    )
     if study.design and study.design != measured:
         st.info(
             f"These measurements are of the panel of {measured.genes} genes from "

@@ -116,10 +116,12 @@ class Planner:
     def choose(self, label, option):
         self.settle()
         box = self.page.get_by_role("combobox", name=label).first
+        box.scroll_into_view_if_needed()
+        self.page.wait_for_timeout(600)  # a list closes if the page is still moving
         box.click()
         box.fill(option)
         self.page.get_by_role("option", name=option, exact=True).click()
-        self.page.keyboard.press("Escape")
+        self.page.evaluate("document.activeElement.blur()")
         self.sees(f"Undo the change to “{label}”")
         self.settle()
 

@@ -2,7 +2,6 @@
 
 import io
 import json
-import re
 import signal
 import time
 import zipfile
@@ -68,10 +67,10 @@ def test_the_whole_journey(engine, browser, server, pilot):
     assert (cookie["httpOnly"], cookie["sameSite"]) == (True, "Lax")
 
     click_design(planner, patients="10", genes="5")
-    choice = planner.sees(re.compile("10 patients per group.* 5 genes"))
+    choice = planner.sees(f"10 patients {ANSWER}, and carry 5 genes")
     planner.page.reload()
     planner.go("Panel")
-    assert planner.sees("10 patients per group") == choice
+    assert planner.sees(ANSWER) == choice
     assert sorted(planner.panel()) == sorted(AWKWARD)
     planner.page.get_by_role("tab", name="Heat map").click()
     planner.page.locator(".heatmaplayer image").wait_for()

@@ -1,14 +1,15 @@
-"""In Chromium: choices outlast changes of files, and one design stands everywhere."""
+"""In Chromium: choices outlast changes of files, and a crash, and one design stands everywhere."""
 
 import io
 import json
 import re
+import sys
 
 import pytest
 from pypdf import PdfReader
 
 from tests.planted import cohort_of, log_values
-from tests.system.driver import ANSWER, Planner, write_pilot
+from tests.system.driver import ANSWER, Planner, Server, new_browser, write_pilot
 
 pytestmark = pytest.mark.system
 
@@ -65,6 +66,19 @@ def test_wrong_and_corrected_files_lose_nothing(browser, server, tmp_path):
     planner.drop(corrected)
     planner.sees("320 genes")
     assert choices(planner)[:2] == (chosen[0].replace("300", "320"), "code")
+
+
+def test_a_crash_says_that_the_study_is_safe_and_it_is(engine, tmp_path):
+    broken = "import panelplan.ui.model as m, panelplan.cli as c; m.apply_tab = None; c.main()"
+    with Server(tmp_path, (sys.executable, "-c", broken)) as server, new_browser(engine) as browser:
+        planner = Planner(browser, server.url)
+        planner.upload(*pilot(tmp_path))
+        planner.page.get_by_role("link", name="Locked model").click()
+        assert "refresh the page" in planner.sees("Something went wrong")
+        assert "Streamlit" not in planner.page.get_by_test_id("stMain").inner_text()
+        planner.page.reload()
+        planner.go("Data")
+        planner.sees("Ready.")
 
 
 def test_a_picked_design_is_on_every_page_in_the_pdf_and_in_answer_json(browser, server, tmp_path):

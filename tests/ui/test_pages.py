@@ -6,8 +6,9 @@ from panelplan.advice import advise
 from panelplan.settings import Goal
 from panelplan.study import plan_study
 from panelplan.ui import workspace
+from panelplan.ui.study import finished_study
 from tests.planted import MARKERS
-from tests.ui.planner import enter, find, links, load, plan, press, said, settle, space, visit
+from tests.ui.planner import drop, enter, find, links, load, plan, press, said, settle, space, visit
 
 STUDY_SIZE = "Patients per group in the whole study"
 
@@ -102,6 +103,29 @@ def test_other_groups_show_no_earlier_results_and_the_old_ones_bring_all_back(ap
     assert not visit(press(visit(app, "data"), "Swap cases"), "tradeoff").success
     assert said(visit(press(visit(app, "data"), "Swap cases"), "panel").success) == answer
     assert (space(app).plan.design, space(app).plan.method) == (before.design, before.method)
+
+
+def test_swapped_groups_and_added_symbols_keep_size_rules_and_scenarios(app):
+    rules = {"method.genes.forced": ("g0200",), "method.genes.excluded": (MARKERS[0],)}
+    space(plan(app)).edit({"goal.study_size": 30, **rules})
+    before = space(press(visit(app, "design", "Scenarios"), "Keep this scenario")).plan
+    press(press(visit(app, "data"), "Swap cases"), "Swap cases")
+    symbols = "ID,Gene Symbol\n" + "".join(f"g{i:04},SYM{i}\n" for i in range(300))
+    now = space(drop(app, "Annotation", "symbols.csv", symbols.encode())).plan
+    assert (now.goal, now.method, now.scenarios) == (before.goal, before.method, (before.goal,))
+    settle(press(visit(app, "tradeoff"), "Find the trade-off"))
+    markers = visit(app, "panel").dataframe[0].value["symbol"].tolist()
+    assert "SYM200" in markers and "SYM0" not in markers
+
+
+def test_a_typed_sensitivity_outlasts_a_change_of_tab_and_reaches_the_answer(app):
+    tab = "Validation and cross-check"
+    enter(visit(plan(app), "design", tab), "number_input", "Expected sensitivity", 70)
+    visit(visit(app, "design", "Cost"), "design", tab)
+    assert find(app.number_input, "Expected sensitivity").value == 70
+    sizes = advise(finished_study(space(app))).other_sizes
+    assert sizes.inputs.sensitivity == 0.7
+    assert sizes.validation_text in said(app.markdown)
 
 
 def test_clearing_forgets_data_choices_and_results(app):

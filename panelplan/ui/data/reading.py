@@ -1,6 +1,5 @@
 """The Data page's first steps: load files, and confirm how they were read."""
 
-from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -8,8 +7,7 @@ import streamlit as st
 
 from panelplan.cohort import Cohort, Upload
 from panelplan.dataset.example import CREDIT, template_matrix, template_sheet
-from panelplan.errors import AmbiguousInput
-from panelplan.loading import Reading, is_study, read_files, with_example
+from panelplan.loading import Reading, is_study, with_example
 from panelplan.settings import Pilot
 from panelplan.ui.fields import field, offered
 from panelplan.ui.files import FileSet, upload_box
@@ -18,22 +16,7 @@ from panelplan.ui.widgets import bullets, plain
 from panelplan.ui.workspace import workspace
 from panelplan.wording import counted, describe_cohort
 
-
-def _store(pilot: Pilot, what: str) -> None:
-    """Files take the place of the example or of a held cohort, unless they are refused."""
-    space = workspace()
-    changes: dict[str, object] = {"pilot": pilot}
-    if pilot.expression and (pilot.example or pilot.held):
-        own = replace(pilot, example=None, held=None)
-        error = read_files(own, space.cache).error
-        if error is None or isinstance(error, AmbiguousInput):
-            changes["pilot"] = own
-            if pilot.example == "pilot":
-                changes["goal.study_size"] = None  # it was the example's
-    space.edit(changes, what)
-
-
-PILOT = FileSet("pilot", _store)
+PILOT = FileSet("pilot")
 
 
 def load_step() -> None:
