@@ -65,9 +65,10 @@ def file_in_use(
         # A key that follows the file closes the popover once it is replaced.
         with st.popover("Replace", type="tertiary", key=f"replace-{key}-{hash(file)}"):
             upload_box(f"In place of {plain(file.name)}", f"replace-{key}", swap, many=many)
-        st.button(
-            "Remove", key=f"remove-{key}-{hash(file)}", on_click=swap, args=([],), type="tertiary"
-        )
+        # Streamlit would keep a callback, and its file, even after the study is cleared.
+        if st.button("Remove", key=f"remove-{key}-{hash(file)}", type="tertiary"):
+            swap([])
+            st.rerun()
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,7 @@ class FileSet:
                     file_in_use(file, title, key, swap, many=role == "expression")
 
     def _one_of_many(self, files: list[Upload]) -> Upload:
+        names = [f"{number}. {file.name}" for number, file in enumerate(files, start=1)]
         with st.container(horizontal=True, vertical_alignment="bottom"):
             index = view(
                 st.selectbox,
@@ -111,10 +113,11 @@ class FileSet:
                 f"{self.path}-listed",
                 0,
                 options=range(len(files)),
-                format_func=lambda index: f"{index + 1}. {files[index].name}",
+                format_func=names.__getitem__,
             )
-            remove = partial(self._swap, "expression", files, [])
-            st.button("Remove all", key=f"remove-{self.path}", on_click=remove, type="tertiary")
+            if st.button("Remove all", key=f"remove-{self.path}", type="tertiary"):
+                self._swap("expression", files, [])
+                st.rerun()
         return files[index]
 
     def _of(self, role: str) -> list[Upload]:
