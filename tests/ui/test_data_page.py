@@ -77,8 +77,8 @@ def test_labels_merge_and_a_label_is_in_one_group_only(app):
 def test_choices_survive_another_page_and_a_rerun_computes_nothing(chosen, monkeypatch):
     dataset = in_use(chosen)
     for module, step in (
-        (loading, "read_cohort"),
-        (loading, "prepare"),
+        (loading.reading, "read_cohort"),
+        (loading.data, "prepare"),
         (quality, "check_quality"),
     ):
         monkeypatch.setattr(module, step, lambda *_, **__: pytest.fail("computed again"))
