@@ -5,7 +5,7 @@ import streamlit as st
 from panelplan.ui.data.groups import groups_step
 from panelplan.ui.data.quality import quality_step, settings
 from panelplan.ui.data.reading import load_step, reading_step
-from panelplan.ui.widgets import plain
+from panelplan.ui.widgets import escaped
 from panelplan.ui.workspace import workspace
 
 st.title("Data")
@@ -22,7 +22,7 @@ if cohort or error:
 if cohort is None:
     st.stop()
 if question := cohort.lone_sample_question:
-    st.warning(plain(question))
+    st.warning(escaped(question))
     st.stop()
 
 groups_step(loaded, cohort)
@@ -31,6 +31,6 @@ with st.container():
     if dataset:
         quality_step(loaded, cohort, dataset)
     elif error:
-        st.error(plain(error))
+        st.error(escaped(error))
 if dataset or error:
     settings(loaded, cohort)

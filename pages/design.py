@@ -5,12 +5,12 @@ import streamlit as st
 from panelplan.ui import design, inputs
 from panelplan.ui.answer import show_answer
 from panelplan.ui.study import current_study, require_dataset, why_no_dataset
-from panelplan.ui.widgets import plain, show_tabs
+from panelplan.ui.widgets import escaped, show_tabs
 from panelplan.ui.workspace import workspace
 
 st.title("Study design")
 if workspace().dataset is None:
-    st.info(f"{plain(why_no_dataset())} Until then, two formulas give a first idea.")
+    st.info(f"{escaped(why_no_dataset())} Until then, two formulas give a first idea.")
     st.page_link("pages/data.py", label="Go to Data", icon=":material/arrow_back:")
     design.formulas(None)
     with st.expander("Prices and prevalence"):

@@ -7,7 +7,7 @@ from typing import TypeVar
 import streamlit as st
 
 from panelplan.ui.jobs import Job, Progress
-from panelplan.ui.widgets import plain
+from panelplan.ui.widgets import escaped
 from panelplan.ui.workspace import Key, workspace
 from panelplan.wording import counted
 
@@ -50,7 +50,7 @@ def background(
 def _offer(ended: Job | None, button: str) -> bool:
     """Whether the planner asks for the work, having seen why its last attempt failed."""
     if ended is not None and ended.failure is not None:
-        st.error(plain(ended.failure))
+        st.error(escaped(ended.failure))
         if ended.was_refused:
             return False
     return st.button(button, type="primary")

@@ -22,7 +22,7 @@ from panelplan.ui.background import background
 from panelplan.ui.fields import field
 from panelplan.ui.study import side_evaluation
 from panelplan.ui.tradeoff import pick_size
-from panelplan.ui.widgets import download, plain, show_chart, show_table
+from panelplan.ui.widgets import download, escaped, show_chart, show_table
 from panelplan.ui.workspace import workspace
 
 
@@ -55,7 +55,7 @@ def cost_tab(study: Study) -> None:
         return
     answer = advise(study)
     if answer.budget_text:
-        st.info(plain(answer.budget_text))
+        st.info(escaped(answer.budget_text))
     chart = charts.cost_front(study.designs, answer.design)
     show_chart(chart, lambda x, y: choose_design(charts.design_near(study.designs, x, y)))
 
@@ -112,7 +112,7 @@ def formulas(study: Study | None) -> None:
 
     if study and (pass_mark := advise(study).pass_mark_text):
         st.markdown("**The panel stage**")
-        st.markdown(plain(pass_mark))
+        st.markdown(escaped(pass_mark))
     st.markdown("**The validation study**")
     st.caption("What you type here also goes into the report. Empty a box to undo that.")
     *columns, last = st.columns(3)
@@ -121,7 +121,7 @@ def formulas(study: Study | None) -> None:
         box(column, label, name, percent=True, optional=True, min_value=0, max_value=100)
     with last:
         inputs.margin_input()
-    st.markdown(plain(sizes.validation_text))
+    st.markdown(escaped(sizes.validation_text))
 
     st.markdown("**A cross-check that needs no pilot**")
     first, second, third = st.columns(3)
@@ -137,4 +137,4 @@ def formulas(study: Study | None) -> None:
     )
     box(second, "Genes measured", "genes", optional=True, min_value=1)
     box(third, "Accuracy given up (points)", "tolerance", percent=True, min_value=1, max_value=30)
-    st.markdown(plain(sizes.cross_check_text))
+    st.markdown(escaped(sizes.cross_check_text))

@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from panelplan.errors import InputError
-from panelplan.ui.widgets import plain
+from panelplan.ui.widgets import escaped
 from panelplan.ui.workspace import workspace
 
 Widget = Callable[..., Any]
@@ -138,4 +138,4 @@ def _draw(
     state[key] = state[key] if drawn.refusal else value
     widget(label, key=key, on_change=on_change, **options)
     if drawn.refusal:
-        st.error(plain(f"{drawn.refusal} Until then, the earlier value applies."))
+        st.error(escaped(f"{drawn.refusal} Until then, the earlier value applies."))

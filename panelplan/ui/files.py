@@ -15,7 +15,7 @@ from panelplan.preprocessing import Preprocessor
 from panelplan.readers.scale import SCALE_LABELS
 from panelplan.settings import Files
 from panelplan.ui.fields import field, view
-from panelplan.ui.widgets import plain
+from panelplan.ui.widgets import escaped
 from panelplan.ui.workspace import workspace
 from panelplan.wording import counted, listed
 
@@ -41,7 +41,7 @@ def upload_box(
     taken, refusal = views.get(f"uploads-{key}", 0), views.pop(f"refusal-{key}", None)
     given = st.file_uploader(label, accept_multiple_files=many, key=f"{key}#{taken}", **options)
     if refusal:
-        st.error(plain(refusal))
+        st.error(escaped(refusal))
     if not given:
         return
     # Not in a callback: if another click interrupts the reading, the box still has its files.
@@ -61,10 +61,10 @@ def file_in_use(
     """One line for a file. `swap` gets what replaces it, which is nothing if it is removed."""
     with st.container(horizontal=True, vertical_alignment="center", key=f"file-{key}"):
         size = f"{max(1, round(len(file.data) / 1000)):,} kB"
-        st.markdown(f":material/draft: **{plain(file.name)}** :gray[{role}, {size}]")
+        st.markdown(f":material/draft: **{escaped(file.name)}** :gray[{role}, {size}]")
         # A key that follows the file closes the popover once it is replaced.
         with st.popover("Replace", type="tertiary", key=f"replace-{key}-{hash(file)}"):
-            upload_box(f"In place of {plain(file.name)}", f"replace-{key}", swap, many=many)
+            upload_box(f"In place of {escaped(file.name)}", f"replace-{key}", swap, many=many)
         # Streamlit would keep a callback, and its file, even after the study is cleared.
         if st.button("Remove", key=f"remove-{key}-{hash(file)}", type="tertiary"):
             swap([])
@@ -133,7 +133,7 @@ class FileSet:
         change: dict[str, Any] = {
             role: tuple(held) if role == "expression" else next(iter(held), None)
         }
-        names = plain(listed((file.name for file in new or old), 2))
+        names = escaped(listed((file.name for file in new or old), 2))
         what = f"the {'upload' if new else 'removal'} of {names}"
         files = replace(self.files, **change)
         if self.store:
@@ -146,7 +146,7 @@ class FileSet:
         labels = SCALE_LABELS if decision.option == "scale" else {}
         field(
             st.selectbox,
-            plain(decision.title),
+            escaped(decision.title),
             f"{self.path}.answers.{decision.option}",
             value=decision.value if answered else None,
             options=list(dict.fromkeys([*decision.choices, *[decision.value] * answered])),
@@ -158,10 +158,10 @@ class FileSet:
     def show_obstacle(self, reading: Reading) -> None:
         """The question or the refusal that keeps the files from being read."""
         if isinstance(error := reading.error, AmbiguousInput):
-            st.warning(f"One question about {plain(self.files.name)} before it can be read.")
+            st.warning(f"One question about {escaped(self.files.name)} before it can be read.")
             self.ask(Decision(error.option, error.question, "", error.choices), answered=False)
         elif error:
-            st.error(plain(error))
+            st.error(escaped(error))
 
 
 def further_samples(
@@ -194,5 +194,5 @@ def further_samples(
             for decision in decisions.values():
                 file_set.ask(decision)
     if cohort and (notes := [*cohort.notes, *reading.lapsed]):
-        st.caption(plain(" ".join(notes)))
+        st.caption(escaped(" ".join(notes)))
     return cohort

@@ -97,13 +97,13 @@ def _history() -> None:
 
 
 def _notices() -> None:
-    from panelplan.ui.widgets import plain
+    from panelplan.ui.widgets import escaped
     from panelplan.ui.workspace import workspace
 
     space = workspace()
     with st.container():  # always there, so that the page below keeps its place
         if space.notices:
-            st.warning("\n\n".join(map(plain, space.notices)), icon=":material/history:")
+            st.warning("\n\n".join(map(escaped, space.notices)), icon=":material/history:")
             with st.container(horizontal=True):
                 st.button("Undo this change", on_click=space.undo, disabled=not space.undoable)
                 st.button("Dismiss", on_click=setattr, args=(space, "notices", ()), type="tertiary")

@@ -17,7 +17,7 @@ from panelplan.settings import (
 )
 from panelplan.study.candidates import find_candidates
 from panelplan.ui.fields import field
-from panelplan.ui.widgets import plain
+from panelplan.ui.widgets import escaped
 from panelplan.ui.workspace import workspace
 
 _PROTOCOL_NAMES = {"study": "Study (recommended)", "paper": "As in the paper"}
@@ -181,7 +181,7 @@ def _apply(label: str, what: str, changes: Callable[[], Mapping[str, Any]]) -> N
         try:
             workspace().edit(changes(), what)
         except InputError as error:
-            st.error(plain(error))
+            st.error(escaped(error))
         else:
             st.rerun()
 

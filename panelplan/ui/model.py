@@ -25,7 +25,7 @@ from panelplan.ui.data.groups import class_boxes
 from panelplan.ui.fields import field
 from panelplan.ui.files import FileSet, file_in_use, further_samples, upload_box
 from panelplan.ui.study import current_study, has_run, later_study, require_dataset, why_no_dataset
-from panelplan.ui.widgets import bullets, download, needs, plain, show_table
+from panelplan.ui.widgets import bullets, download, escaped, needs, show_table
 from panelplan.ui.workspace import workspace
 
 _SOURCES = {
@@ -44,7 +44,7 @@ def apply_tab() -> None:
                 file_in_use(choices.file, "Locked model", "model-file", _take_model)
         models = _models()
     if not models and workspace().plan.pilot != Pilot() and workspace().dataset is None:
-        needs(plain(why_no_dataset()), "pages/data.py", "Go to Data")
+        needs(escaped(why_no_dataset()), "pages/data.py", "Go to Data")
     if not models:
         st.info("Upload a model.json, or plan a study first: its model then appears here.")
         return
@@ -65,24 +65,24 @@ def apply_tab() -> None:
     try:
         _apply(models[source]())
     except InputError as error:
-        st.error(plain(error))
+        st.error(escaped(error))
 
 
 def _apply(model: LockedModel) -> None:
-    st.caption(plain(summary.describe_model(model)))
+    st.caption(escaped(summary.describe_model(model)))
     _warn(summary.model_cautions(model))
     if cohort := further_samples(FileSet("model.new_samples"), model.preprocessor):
         calls = model.predict(cohort)
         _warn(summary.call_cautions(calls))
         if errors := summary.error_count(calls, cohort, model.classes):
-            st.markdown(plain(errors))
+            st.markdown(escaped(errors))
         show_table(summary.with_headings(calls.round(3)))
         download("Calls (CSV)", csv_bytes(calls), "predictions.csv")
 
 
 def _take_model(files: list[Upload]) -> None:
     file = next(iter(files), None)
-    what = f"the upload of {plain(file.name)}" if file else "the removal of the model"
+    what = f"the upload of {escaped(file.name)}" if file else "the removal of the model"
     workspace().edit({"model.file": file, "model.source": "uploaded" if file else None}, what)
 
 
@@ -151,9 +151,9 @@ def final_tab() -> None:
     try:
         _show_final(_final(study))
     except UnknownLabels as error:  # the boxes for them are just above
-        st.info(plain(error))
+        st.info(escaped(error))
     except InputError as error:
-        st.error(plain(error))
+        st.error(escaped(error))
 
 
 def _map_labels(study: Study, phase2: Cohort) -> None:
@@ -168,7 +168,7 @@ def _map_labels(study: Study, phase2: Cohort) -> None:
             for labels in (pilot.cases, pilot.controls)
         )
     names = " and the controls ".join(reversed(study.dataset.classes))
-    st.markdown(plain(f"In the pilot the cases were {names}. Which labels stand for them here?"))
+    st.markdown(escaped(f"In the pilot the cases were {names}. Which labels stand for them here?"))
     class_boxes("phase2", counts, cases, controls)
 
 
@@ -179,7 +179,7 @@ def _final(study: Study) -> FinalModel:
 
 def _show_final(final: FinalModel) -> None:
     box = {True: st.success, False: st.error, None: st.warning}[final.plan_met]
-    box(f"**{plain(final.verdict)}**")
+    box(f"**{escaped(final.verdict)}**")
     _warn(summary.model_cautions(final.model))
     bullets(final.details)
     labels = ("Final model", "Summary", "Genes used", "Held-out calls")
@@ -191,4 +191,4 @@ def _show_final(final: FinalModel) -> None:
 
 def _warn(cautions: list[str]) -> None:
     for caution in cautions:
-        st.warning(plain(caution))
+        st.warning(escaped(caution))

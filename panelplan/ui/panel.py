@@ -14,7 +14,7 @@ from panelplan.study import Study
 from panelplan.study.panel import Panel, naming_notes
 from panelplan.ui import inputs
 from panelplan.ui.fields import field
-from panelplan.ui.widgets import download, plain, show_chart, show_table, show_tabs
+from panelplan.ui.widgets import download, escaped, show_chart, show_table, show_tabs
 
 _DOWNLOADS = {
     "Excel": "panel.xlsx",
@@ -54,7 +54,7 @@ def show_panel(study: Study) -> None:
         return
     answer, files = advise(study), panel_files(panel)
     if answer.panel_caution:
-        (st.info if answer.recommends else st.warning)(plain(answer.panel_caution))
+        (st.info if answer.recommends else st.warning)(escaped(answer.panel_caution))
     with st.container(horizontal=True):
         for label, name in _DOWNLOADS.items():
             download(label, files[name], name)
@@ -94,14 +94,14 @@ def _markers_tab(study: Study, panel: Panel) -> None:
     show_table(table, column_config=_COLUMNS, column_order=order, placeholder="")
     samples = len(study.dataset.samples)
     st.caption(
-        plain(
+        escaped(
             f"Ranked on all {samples} uploaded samples, which flatters the effect sizes. Selection "
             f"frequency is the share of discovery draws of {panel.frequency_patients} per group "
             "that chose the gene. " + " ".join(study.evaluation.candidates.notes)
         )
     )
     if notes := naming_notes(study.dataset, panel):
-        st.info(plain(" ".join(notes)))
+        st.info(escaped(" ".join(notes)))
 
 
 def _references_tab(study: Study, panel: Panel) -> None:
@@ -112,7 +112,7 @@ def _references_tab(study: Study, panel: Panel) -> None:
         return
     show_table(panel.references, column_config=_COLUMNS)
     if simulated := advise(study).assay_text:
-        st.info(plain(simulated))
+        st.info(escaped(simulated))
 
 
 def _stand_ins_tab(_: Study, panel: Panel) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from panelplan.cohort import Upload
 from panelplan.ui.study import finished_study
-from panelplan.ui.widgets import download, plain
+from panelplan.ui.widgets import download, escaped
 from panelplan.ui.workspace import workspace
 
 
@@ -23,4 +23,4 @@ def open_saved(file: Upload) -> None:
     from panelplan.storage import open_plan
 
     saved = open_plan(file.data)
-    workspace().open(saved.plan, saved.cached, f"the opening of {plain(file.name)}")
+    workspace().open(saved.plan, saved.cached, f"the opening of {escaped(file.name)}")

@@ -11,7 +11,7 @@ from panelplan.settings import Method, Pilot
 from panelplan.study import Study, evaluation_key, is_cached, plan_study
 from panelplan.study.evaluation import Evaluation, evaluate
 from panelplan.ui.background import background
-from panelplan.ui.widgets import needs, plain
+from panelplan.ui.widgets import escaped, needs
 from panelplan.ui.workspace import Workspace, workspace
 
 _PLANNING = "Trying every design"
@@ -24,10 +24,10 @@ def require_dataset(*, answers: bool = True) -> Dataset:
     """
     dataset = workspace().dataset
     if dataset is None:
-        needs(plain(why_no_dataset()), "pages/data.py", "Go to Data")
+        needs(escaped(why_no_dataset()), "pages/data.py", "Go to Data")
     for caution in dataset.cautions:
         if not (answers and caution == dataset.technical):
-            st.warning(plain(caution))
+            st.warning(escaped(caution))
     return dataset
 
 

@@ -18,12 +18,12 @@ from panelplan.report.charts.spec import Chart
 _PLOT_CONFIG = {"showSendToCloud": False, "displaylogo": False}
 
 
-def plain(text: object) -> str:
+def escaped(text: object) -> str:
     """Text for a Markdown slot (alerts, labels, captions) that shows exactly as written."""
     text = text.in_app if isinstance(text, InputError) else text
-    escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", str(text))
+    inert = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", str(text))
     # Links, emoji and arrows are made after unescaping; a directive's edge keeps them apart.
-    return re.sub(r"(\\[:@<>-])(?=\S)|(?<=www)(\\\.)", r"\g<0>:red[]", escaped)
+    return re.sub(r"(\\[:@<>-])(?=\S)|(?<=www)(\\\.)", r"\g<0>:red[]", inert)
 
 
 def needs(message: str, page: str, label: str) -> NoReturn:
@@ -34,7 +34,7 @@ def needs(message: str, page: str, label: str) -> NoReturn:
 
 
 def bullets(lines: Iterable[str]) -> None:
-    st.markdown("\n".join(f"- {plain(line)}" for line in lines))
+    st.markdown("\n".join(f"- {escaped(line)}" for line in lines))
 
 
 def download(
@@ -53,7 +53,7 @@ def show_chart(chart: Chart, on_click: Callable[[Any, Any], None] | None = None)
     key = f"chart-{chart.name}"
     # Streamlit keeps the callback of every plot that it has drawn, so that must hold no result.
     st.session_state[f"{key}-on-click"] = on_click
-    st.markdown(f"**{plain(chart.title)}**")
+    st.markdown(f"**{escaped(chart.title)}**")
     st.plotly_chart(
         to_plotly(chart),
         key=key,
@@ -62,7 +62,7 @@ def show_chart(chart: Chart, on_click: Callable[[Any, Any], None] | None = None)
         selection_mode="points",
         alt=chart.title,
     )
-    st.caption(plain(chart.caption))
+    st.caption(escaped(chart.caption))
     with st.container(horizontal=True):
         download("Plot data", csv_bytes(chart.data), f"{chart.name}.csv", type="tertiary")
         for kind in ("svg", "png"):

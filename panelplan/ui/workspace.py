@@ -16,7 +16,7 @@ from panelplan.ui.jobs import Job, Progress
 T = TypeVar("T")
 Key = tuple[Hashable, ...]  # the kind of result, then the full digest of its input and settings
 WORKSPACE = "workspace"  # its key in the session state
-MOST_OF_A_KIND = 12
+MOST_OF_A_KIND = 8  # a reading or a dataset can take hundreds of megabytes
 _MOST_STEPS = 100
 _PARTS = {"design": "the picked design", "scenarios": "the scenarios", "method": "the method"}
 

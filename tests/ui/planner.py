@@ -21,7 +21,7 @@ def in_use(app):
 
 def find(widgets, label):
     """By its label, or else by the start of it."""
-    starting = [widget for widget in widgets if plain(widget.label).startswith(label)]
+    starting = [widget for widget in widgets if escaped(widget.label).startswith(label)]
     return min(starting, key=lambda widget: len(widget.label))
 
 
@@ -95,13 +95,13 @@ def reopen(app):
     return drop(visit(press(app, "Clear it now"), "data"), EXPRESSION, "renamed.zip", saved)
 
 
-def plain(markdown):
+def escaped(markdown):
     return re.sub(r"\\|\*\*|:red\[\]", "", markdown)
 
 
 def said(alerts):
     """Their text as it shows, without Markdown."""
-    return plain(" ".join(alert.value for alert in alerts))
+    return escaped(" ".join(alert.value for alert in alerts))
 
 
 def links(app):

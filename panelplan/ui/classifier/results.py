@@ -16,15 +16,15 @@ from panelplan.errors import InputError
 from panelplan.exports import csv_bytes, excel_bytes
 from panelplan.report.charts import classifier as charts
 from panelplan.ui.files import FileSet, further_samples
-from panelplan.ui.widgets import download, plain, show_chart, show_table, show_tabs
+from panelplan.ui.widgets import download, escaped, show_chart, show_table, show_tabs
 
 
 def show_results(result: Classification, confidence: float) -> None:
     if doubt := result.doubt:
-        st.warning(f"**{plain(doubt)}** {plain(summary.verdict(result))}")
+        st.warning(f"**{escaped(doubt)}** {escaped(summary.verdict(result))}")
     else:
-        st.success(plain(summary.verdict(result)))
-    st.caption(plain(summary.method(result)))
+        st.success(escaped(summary.verdict(result)))
+    st.caption(escaped(summary.method(result)))
     workbook = excel_bytes(summary.result_tables(result, confidence))
     download("All tables (Excel)", workbook, "classifier.xlsx")
     views = {
@@ -67,22 +67,22 @@ def new_samples_tab(result: Classification, confidence: float) -> None:
     try:
         calls = classify_new(result, cohort)
     except InputError as error:
-        st.error(plain(error))
+        st.error(escaped(error))
         return
     for caution in summary.new_sample_cautions(result, calls):
-        st.warning(plain(caution))
+        st.warning(escaped(caution))
     if errors := summary.error_count(calls.table(confidence), cohort, result.classes):
-        st.markdown(plain(errors))
+        st.markdown(escaped(errors))
     try:
         show_calls(result, calls, confidence)
     except InputError as error:  # the sample that was picked has no call to explain
-        st.info(plain(error))
+        st.info(escaped(error))
 
 
 def show_calls(result: Classification, calls: Calls, confidence: float) -> None:
     """The bars and the table, and the reasons for the call of one sample."""
     table = calls.table(confidence)
-    st.markdown(plain(summary.certainty(table, confidence)))
+    st.markdown(escaped(summary.certainty(table, confidence)))
     show_chart(charts.posterior_chart(calls, confidence))
     _show(table, "percent")
     download("Calls (CSV)", csv_bytes(table), "calls.csv")
@@ -102,7 +102,7 @@ def show_calls(result: Classification, calls: Calls, confidence: float) -> None:
         st.markdown("**Evidence by abundance group**")
         _show(explanation.groups, "%.2f")
         st.caption(
-            plain(f"Positive evidence favours {explanation.call}. ")
+            escaped(f"Positive evidence favours {explanation.call}. ")
             + "The priors and calibration make up the rest of the odds. The genes and groups are "
             "those of the model that made this call."
         )

@@ -9,7 +9,7 @@ from panelplan.errors import InputError
 from panelplan.settings import ClassifierSettings
 from panelplan.ui.fields import field
 from panelplan.ui.study import has_run, later_study
-from panelplan.ui.widgets import needs, plain
+from panelplan.ui.widgets import escaped, needs
 from panelplan.ui.workspace import workspace
 from panelplan.wording import counted, listed
 
@@ -54,15 +54,15 @@ def choose_classes(two_classes: Dataset) -> Dataset:
         format_func=lambda label: f"{label} ({counts.get(label, 0)})",
     )
     if others := [label for label in counts if label not in labels]:
-        st.caption(plain(f"Left out: {listed(others)}. A class needs at least two patients."))
+        st.caption(escaped(f"Left out: {listed(others)}. A class needs at least two patients."))
     try:
         dataset = loaded.prepare(sorted(labels))
     except InputError as error:
-        st.error(plain(error))
+        st.error(escaped(error))
         st.stop()
     for caution in dataset.cautions:
         if caution not in two_classes.cautions:
-            st.warning(plain(caution))
+            st.warning(escaped(caution))
     return dataset
 
 
@@ -185,7 +185,7 @@ def _priors(settings: ClassifierSettings, classes: list[str]) -> None:
     if settings.prevalence:
         field(
             st.number_input,
-            plain(f"Prevalence of {classes[1]} (%)"),
+            escaped(f"Prevalence of {classes[1]} (%)"),
             "classifier.settings.prevalence",
             percent=True,
             min_value=0.01,

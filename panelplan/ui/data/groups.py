@@ -8,7 +8,7 @@ import streamlit as st
 from panelplan.cohort import Cohort, known_patients
 from panelplan.loading import Labels, Loaded
 from panelplan.ui.fields import field
-from panelplan.ui.widgets import plain
+from panelplan.ui.widgets import escaped
 from panelplan.ui.workspace import workspace
 from panelplan.wording import counted, listed
 
@@ -19,7 +19,7 @@ def groups_step(loaded: Loaded, cohort: Cohort) -> None:
         st.info(
             "These files do not say which group each sample is in. Upload a sample sheet above: "
             "a column of sample IDs and a column of groups, as in the template. The IDs here are "
-            + plain(f"{listed(cohort.values.index, 4)}.")
+            + escaped(f"{listed(cohort.values.index, 4)}.")
         )
         return
 
@@ -94,7 +94,7 @@ def _warn_of_ignored_patients(loaded: Loaded, cohort: Cohort) -> None:
     samples_each = known_patients(cohort.samples[column]).value_counts().drop("", errors="ignore")
     if repeating := int((samples_each > 1).sum()):
         st.warning(
-            plain(
+            escaped(
                 f"By the column {column!r}, {counted(repeating, 'patient')} gave more than one "
                 "sample. If that is so, choose it as the patient column, or accuracy will look "
                 "better than it is."

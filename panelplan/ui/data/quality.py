@@ -12,7 +12,7 @@ from panelplan.preprocessing import NORMALISATIONS, TRANSFORMS, Recipe
 from panelplan.preprocessing.recipe import is_logged
 from panelplan.report.charts.quality import MOST_COLOURED, distribution_chart, pca_chart
 from panelplan.ui.fields import field, offered, view
-from panelplan.ui.widgets import bullets, plain, show_chart
+from panelplan.ui.widgets import bullets, escaped, show_chart
 from panelplan.ui.workspace import workspace
 from panelplan.wording import listed
 
@@ -30,7 +30,7 @@ def quality_step(loaded: Loaded, cohort: Cohort, dataset: Dataset) -> None:
 
 
 def _verdict(dataset: Dataset, report: QualityReport) -> None:
-    sizes = plain(". ".join([*reversed(class_sizes(dataset)), f"Genes: {len(dataset.genes):,}."]))
+    sizes = escaped(". ".join([*reversed(class_sizes(dataset)), f"Genes: {len(dataset.genes):,}."]))
     if dataset.technical:
         st.warning(
             "**No design will be given for this data,** because the groups differ in a way that "
@@ -55,7 +55,7 @@ def _findings(loaded: Loaded, cohort: Cohort, dataset: Dataset, report: QualityR
     """A cure's control follows the finding that names it, and stays for as long as it is used."""
     recipe = loaded.data.recipe
     for warning in report.warnings:
-        st.warning(plain(warning))
+        st.warning(escaped(warning))
     if dataset.technical or recipe.biological:
         field(
             st.checkbox,
@@ -67,7 +67,7 @@ def _findings(loaded: Loaded, cohort: Cohort, dataset: Dataset, report: QualityR
     if loaded.data.left_out or any("leave a sample out" in text for text in report.warnings):
         _left_out(loaded, cohort, key="cure-left-out")
     for safeguard in dataset.safeguards:
-        st.info(plain(safeguard))
+        st.info(escaped(safeguard))
     bullets([*report.passed, *report.remarks])
     if recipe.batch or any("adjust" in text.lower() for text in report.remarks):
         with st.container(width=320):

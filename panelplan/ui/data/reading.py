@@ -12,7 +12,7 @@ from panelplan.settings import Pilot
 from panelplan.ui.fields import field, offered
 from panelplan.ui.files import FileSet, upload_box
 from panelplan.ui.saving import open_saved
-from panelplan.ui.widgets import bullets, plain
+from panelplan.ui.widgets import bullets, escaped
 from panelplan.ui.workspace import workspace
 from panelplan.wording import counted, describe_cohort
 
@@ -91,9 +91,9 @@ def reading_step(reading: Reading) -> None:
     with st.container():
         PILOT.show_obstacle(reading)
         if cohort:
-            st.markdown(f"From {plain(pilot.name)}: **{plain(describe_cohort(cohort))}**")
+            st.markdown(f"From {escaped(pilot.name)}: **{escaped(describe_cohort(cohort))}**")
             if pilot.example and not pilot.expression:
-                st.caption(plain(CREDIT))
+                st.caption(escaped(CREDIT))
         with st.container(horizontal=True):
             for decision in reading.decisions:
                 # The label and the patient have their own boxes in the next step.
