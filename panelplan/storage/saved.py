@@ -1,15 +1,19 @@
 """Saving and opening. Opening reads, prepares, measures and trains nothing again."""
 
 import zipfile
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from panelplan.classification import FinalModel
-from panelplan.cohort import Cohort
+from panelplan.cohort import Cohort, Upload
 from panelplan.dataset import Dataset
 from panelplan.errors import InputError
 from panelplan.loading import Cache, final_model_key, load, reading_key, reading_of
+from panelplan.readers.formats.sequencing import is_side_file
+from panelplan.readers.names import sample_of_file
 from panelplan.settings import DataChoices, HeldCohort, Pilot, Plan
 from panelplan.storage.archive import Damage, decoded, pack, unpack
 from panelplan.storage.contents import Contents, from_document, to_document
@@ -86,7 +90,8 @@ def save_plan(plan: Plan, study: Study | None = None, cache: Cache | None = None
         final = cache[key] if key in cache and isinstance(cache[key], FinalModel) else None
         results = {"evaluation": study.evaluation, "forecast": study.forecast, "panel": study.panel}
         contents = replace(contents, **results, final_model=final)  # type: ignore[arg-type]
-    return pack(to_document(contents))
+    plan = replace(plan, pilot=_without_folders(plan.pilot))
+    return pack(to_document(replace(contents, plan=plan)))
 
 
 def open_plan(content: bytes) -> SavedPlan:
@@ -137,6 +142,31 @@ def open_study(content: bytes) -> SavedStudy:
     """The cohort and the study in the content of a study.panelplan."""
     study = open_plan(content).require_study()
     return SavedStudy(study.dataset.cohort, study)
+
+
+def _without_folders(pilot: Pilot) -> Pilot:
+    """A path may hold its owner's name. Only a folder that tells expression files apart stays."""
+
+    def bare(file: Upload) -> Upload:
+        return replace(file, name=PurePosixPath(file.name).name)
+
+    names = Counter(bare(file).name for file in pilot.expression)
+
+    def shortened(file: Upload) -> Upload:
+        path = PurePosixPath(*PurePosixPath(file.name).parts[-2:])
+        is_needed = (
+            names[path.name] > 1
+            or sample_of_file(path) != sample_of_file(path.name)
+            or is_side_file(path, set()) != is_side_file(PurePosixPath(path.name), set())
+        )
+        return replace(file, name=str(path)) if is_needed and names.total() > 1 else bare(file)
+
+    return replace(
+        pilot,
+        expression=tuple(map(shortened, pilot.expression)),
+        sheet=pilot.sheet and bare(pilot.sheet),
+        annotation=pilot.annotation and bare(pilot.annotation),
+    )
 
 
 def _opened(contents: Contents) -> SavedPlan:

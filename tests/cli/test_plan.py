@@ -10,6 +10,7 @@ from empd_core import grids
 from panelplan.advice import advise
 from panelplan.classification import load_model
 from panelplan.cli import main
+from panelplan.loading import read_exactly
 from panelplan.report import outputs
 from panelplan.storage import open_plan, open_study, save_study
 from panelplan.study import planning
@@ -192,3 +193,28 @@ def test_finalise_without_files_writes_the_saved_final_model(run, version_1, ver
     model = open_plan(version_2.read_bytes()).plan.model.file.data
     assert model in [path.read_bytes() for path in (tmp_path / "out").iterdir()]
     assert_refused(run("finalise", version_1, "--out=other"), "No expression file")
+
+
+def test_a_saved_study_is_the_same_wherever_its_files_lay(run, tmp_path, no_reports):
+    folder = tmp_path / "jane-doe"
+    folder.mkdir()
+    for place in (tmp_path, folder):
+        shutil.copy("signal.csv", place / "counts.csv")
+    shutil.copy("sheet.csv", folder)
+    run(*plan("counts.csv"))
+    run(*plan(folder / "counts.csv", "--samples", folder / "sheet.csv", "--out", "far"))
+    near, far = ((tmp_path / out / "study.panelplan").read_bytes() for out in ("out", "far"))
+    assert near == far and b"jane-doe" not in far
+
+
+def test_a_saved_study_keeps_the_folders_that_name_its_samples(run, tmp_path, no_reports):
+    files = []
+    for sample, values in pd.read_csv("signal.csv", index_col="gene").items():
+        files.append(tmp_path / "jane-doe" / sample / "abundance.tsv")
+        files[-1].parent.mkdir(parents=True)
+        values.rename("value").to_csv(files[-1], sep="\t")
+    assert run(*plan(files[0], *files[1:])).status == 0
+    content = (tmp_path / "out" / "study.panelplan").read_bytes()
+    assert b"jane-doe" not in content
+    read_again = read_exactly(open_plan(content).plan.pilot)
+    assert read_again.values.equals(open_study(content).cohort.values)
