@@ -138,7 +138,7 @@ class Inputs:
         from panelplan.loading import load
 
         plan = self.plan().edit(changes or {})
-        cache = dict(self.saved.cached) if self.saved else {}
+        cache = self.saved.prepared_again() if self.saved else {}
         loaded = load(plan, cache, strict=True)
         if loaded.cohort is None:
             no_data = "No data was given. Name the expression file, or add --example."

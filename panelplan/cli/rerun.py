@@ -33,7 +33,10 @@ def run_plan(
 def compare(saved: Study, again: Study) -> str:
     """One sentence or two on how a new run relates to the saved study."""
     if saved.dataset.digest != again.dataset.digest:
-        return "The options changed the saved study's data, so its numbers do not apply."
+        return (
+            "The options, or this release's checks, changed the saved study's data, so its "
+            "numbers do not apply."
+        )
     if saved.method != again.method:
         return "The options changed the saved study's method, so its numbers do not apply."
     parts = {"trade-off": _measurements}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import PurePosixPath
 from typing import Any
 
 from panelplan.cohort import Cohort, Decision
@@ -105,6 +106,12 @@ def is_study(head: bytes, name: str = "") -> bool:
 
 def read_exactly(files: Files, like: Preprocessor | None = None) -> Cohort:
     """The cohort in `files`, with every answer. Raises InputError."""
+    if study := next((f for f in files.uploads if is_study(f.data, f.name)), None):
+        # As a zip file, it would be read as the pilot that it holds.
+        raise InputError(
+            f"{PurePosixPath(study.name).name} is a saved study, and no table of samples. "
+            "Give the measurements and their sample sheet here."
+        )
     read: Callable[..., Cohort] = read_cohort
     if like is not None:
         from panelplan.classification import read_like  # a pilot need not wait for scikit-learn

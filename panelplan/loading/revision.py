@@ -57,7 +57,19 @@ def revise(old: Plan, new: Plan, cache: Cache) -> tuple[Plan, tuple[str, ...]]:
             )
             changes["goal.study_size"] = None
     changes |= _classifier_for(new, loaded.counts, dataset, notices)
-    return new.edit(changes), tuple(notices)
+    new = new.edit(changes)
+    if new.phase2 == old.phase2 and new.phase2.files.expression and _chooser(new) != _chooser(old):
+        notices.append(
+            "This chooses the panel's genes again, so they may no longer be those that the panel "
+            "stage measured. The final model is trained again, on the new panel."
+        )
+    return new, tuple(notices)
+
+
+def _chooser(plan: Plan) -> tuple[object, ...]:
+    """What decides which genes are on a panel of a given size."""
+    method = plan.method
+    return plan.pilot, plan.data, method.statistic, method.genes, plan.goal.reference_genes
 
 
 def _same_way_round(old: Loaded, new: Loaded) -> dict[str, Labels]:

@@ -10,8 +10,10 @@ from empd_core import grids
 from panelplan.advice import advise
 from panelplan.classification import load_model
 from panelplan.cli import main
+from panelplan.dataset import prepare
 from panelplan.loading import read_exactly
 from panelplan.report import outputs
+from panelplan.settings import Goal, Method, Recipe
 from panelplan.storage import open_plan, open_study, save_study
 from panelplan.study import planning
 from tests.planted import MARKERS, cohort_of, log_values
@@ -218,3 +220,37 @@ def test_a_saved_study_keeps_the_folders_that_name_its_samples(run, tmp_path, no
     assert b"jane-doe" not in content
     read_again = read_exactly(open_plan(content).plan.pilot)
     assert read_again.values.equals(open_study(content).cohort.values)
+
+
+def test_a_new_run_checks_data_that_was_saved_unchecked(run, tmp_path, no_reports):
+    cohort = cohort_of(log_values(effect=0))
+    cohort.values.loc[cohort.labels == "tumour"] += 1
+    checked = prepare(cohort, recipe=Recipe("none"))
+    as_version_1 = replace(checked, technical=None, cautions=(), digest="earlier")
+    study = planning.plan_study(as_version_1, Method(repeats=10), Goal(0.8, reference_genes=0))
+    assert advise(study).recommends
+    (tmp_path / "old.panelplan").write_bytes(save_study(study))
+    result = run("plan", "old.panelplan", "--out=out")
+    assert advise(written(tmp_path).study).cause == "technical"
+    assert "this release's checks" in result.out
+
+
+def test_a_saved_study_is_not_read_as_further_samples(run, version_2, tmp_path):
+    (tmp_path / "model.json").write_bytes(open_plan(version_2.read_bytes()).plan.model.file.data)
+    for command in (
+        ["finalise", version_2, version_2, "--out=out"],
+        ["predict", "model.json", version_2],
+        ["inspect", "signal.csv", "--samples", version_2],
+    ):
+        assert_refused(run(*command), "version-2.panelplan is a saved study")
+
+
+def test_finalise_keeps_to_the_panel_that_was_measured(run, version_2, tmp_path, no_reports):
+    assert run("plan", version_2, "--out=moved", "--design", 11, 10).status == 0
+    measured = open_plan(version_2.read_bytes()).plan.phase2
+    for file in measured.files.uploads:
+        (tmp_path / file.name).write_bytes(file.data)
+    files = ["assay.csv", "--samples=sheet.csv", "--scale=ct", "--classes", "yes", "no"]
+    assert run("finalise", "moved/study.panelplan", *files, "--out=out").status == 0
+    model = load_model((tmp_path / "out" / "final_model.json").read_bytes())
+    assert len(model.genes) == measured.design.genes == 5

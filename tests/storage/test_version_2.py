@@ -8,6 +8,7 @@ from pytest import approx
 
 from panelplan import loading
 from panelplan.errors import InputError
+from panelplan.loading import revise
 from panelplan.settings import Design, Goal, Validation
 from panelplan.storage import open_plan, open_study, save_plan
 from tests.storage.test_study_file import members_of, with_checksums
@@ -78,3 +79,13 @@ def test_a_field_that_does_not_fit_is_damage(version_2, old, new):
     members["study.json"] = members["study.json"].replace(old, new, 1)
     with pytest.raises(InputError, match="damaged"):
         open_plan(with_checksums(members, version=2))
+
+
+def test_a_change_to_a_measured_panel_is_said(version_2):
+    saved = open_plan(version_2.read_bytes())
+
+    def notices(changes):
+        return " ".join(revise(saved.plan, saved.plan.edit(changes), dict(saved.cached))[1])
+
+    assert "panel stage measured" in notices({"method.genes.excluded": ("1002_at",)})
+    assert not notices({"goal.budget": 5000.0, "method.repeats": 11})
