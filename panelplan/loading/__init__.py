@@ -5,7 +5,7 @@ Dataset without it. So a wrong file followed by the right one loses nothing.
 """
 
 from panelplan.loading.cache import Cache
-from panelplan.loading.data import Loaded, load
+from panelplan.loading.data import Loaded, load, prepared_today
 from panelplan.loading.models import classifier_settings, final_model, final_model_key
 from panelplan.loading.reading import (
     Labels,
@@ -30,6 +30,7 @@ __all__ = [
     "final_model_key",
     "is_study",
     "load",
+    "prepared_today",
     "read_exactly",
     "read_files",
     "reading_key",

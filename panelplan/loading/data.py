@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
+import numpy as np
+
 from panelplan.cohort import Cohort
 from panelplan.dataset import (
     Classes,
@@ -149,6 +151,19 @@ def load(plan: Plan, cache: Cache, *, strict: bool = False) -> Loaded:
         _recipe_for(cohort, plan.data.recipe, lapsed),
     )
     return Loaded(reading, data, cache, tuple(lapsed))
+
+
+def prepared_today(stored: Dataset, plan: Plan) -> Dataset:
+    """`stored` itself if nothing differs that the results rest on, so that they still apply."""
+    today = prepare(stored.cohort, classes=stored.labels_by_class, recipe=plan.data.recipe)
+    is_same = (
+        (today.samples, today.genes) == (stored.samples, stored.genes)
+        and today.technical == stored.technical
+        and np.array_equal(today.patients, stored.patients)
+        and np.array_equal(np.asarray(today.batches), np.asarray(stored.batches))
+        and np.allclose(today.X, stored.X)
+    )
+    return stored if is_same else today
 
 
 def classes_among(

@@ -11,7 +11,7 @@ from panelplan.dataset import (
 from panelplan.dataset.example import EXAMPLE_CLASSES, FULL_SIZE
 from panelplan.errors import InputError
 from panelplan.loading.cache import Cache, attempt
-from panelplan.loading.data import Loaded, classes_among, counts_of, load
+from panelplan.loading.data import Loaded, classes_among, counts_of, load, prepared_today
 from panelplan.loading.reading import (
     GENERAL_ANSWERS,
     Labels,
@@ -56,6 +56,11 @@ def revise(old: Plan, new: Plan, cache: Cache) -> tuple[Plan, tuple[str, ...]]:
                 f"The study size of {size} was cleared: the data has {uploaded} a group."
             )
             changes["goal.study_size"] = None
+    is_stored = new.pilot.held and new.pilot.answers.label is None
+    if is_stored and new.method != old.method and prepared_today(dataset, new) is not dataset:
+        # A plan that names its label column no longer finds the stored dataset, but Undo does.
+        changes["pilot.answers.label"] = dataset.cohort.label
+        notices.append("The saved study's data was prepared again, with this release's checks.")
     changes |= _classifier_for(new, loaded.counts, dataset, notices)
     new = new.edit(changes)
     if new.phase2 == old.phase2 and new.phase2.files.expression and _chooser(new) != _chooser(old):

@@ -7,13 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from panelplan.classification import FinalModel
 from panelplan.cohort import Cohort, Upload
-from panelplan.dataset import Dataset, prepare
+from panelplan.dataset import Dataset
 from panelplan.errors import InputError
-from panelplan.loading import Cache, final_model_key, load, reading_key, reading_of
+from panelplan.loading import Cache, final_model_key, load, prepared_today, reading_key, reading_of
 from panelplan.readers.formats.sequencing import is_side_file
 from panelplan.readers.names import sample_of_file
 from panelplan.settings import DataChoices, HeldCohort, Pilot, Plan
@@ -65,7 +63,7 @@ class SavedPlan:
     def prepared_again(self) -> dict[Hashable, Any]:
         """`cached` for a new run, which must pass today's checks whatever release saved it."""
         return {
-            key: _as_prepared_today(value, self.plan) if isinstance(value, Dataset) else value
+            key: prepared_today(value, self.plan) if isinstance(value, Dataset) else value
             for key, value in self.cached.items()
         }
 
@@ -151,19 +149,6 @@ def open_study(content: bytes) -> SavedStudy:
     """The cohort and the study in the content of a study.panelplan."""
     study = open_plan(content).require_study()
     return SavedStudy(study.dataset.cohort, study)
-
-
-def _as_prepared_today(stored: Dataset, plan: Plan) -> Dataset:
-    """`stored` itself if nothing differs that the results rest on, so that they still apply."""
-    today = prepare(stored.cohort, classes=stored.labels_by_class, recipe=plan.data.recipe)
-    is_same = (
-        (today.samples, today.genes) == (stored.samples, stored.genes)
-        and today.technical == stored.technical
-        and np.array_equal(today.patients, stored.patients)
-        and np.array_equal(np.asarray(today.batches), np.asarray(stored.batches))
-        and np.allclose(today.X, stored.X)
-    )
-    return stored if is_same else today
 
 
 def _without_folders(pilot: Pilot) -> Pilot:

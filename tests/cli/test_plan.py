@@ -11,7 +11,7 @@ from panelplan.advice import advise
 from panelplan.classification import load_model
 from panelplan.cli import main
 from panelplan.dataset import prepare
-from panelplan.loading import read_exactly
+from panelplan.loading import load, read_exactly, revise
 from panelplan.report import outputs
 from panelplan.settings import Goal, Method, Recipe
 from panelplan.storage import open_plan, open_study, save_study
@@ -233,6 +233,12 @@ def test_a_new_run_checks_data_that_was_saved_unchecked(run, tmp_path, no_report
     result = run("plan", "old.panelplan", "--out=out")
     assert advise(written(tmp_path).study).cause == "technical"
     assert "this release's checks" in result.out
+
+    saved = open_plan(save_study(study))
+    cache = dict(saved.cached)
+    in_the_app, notices = revise(saved.plan, saved.plan.edit({"method.seed": 1}), cache)
+    assert load(in_the_app, cache).dataset.technical and "prepared again" in notices[0]
+    assert load(saved.plan, cache).dataset is saved.study.dataset
 
 
 def test_a_saved_study_is_not_read_as_further_samples(run, version_2, tmp_path):

@@ -32,12 +32,9 @@ def test_the_plan(saved):
 
 
 def test_the_results_are_there_without_reading_or_training(saved, monkeypatch):
-    for work in (
-        "loading.reading.read_cohort",
-        "loading.data.prepare",
-        "classification.train_final",
-    ):
-        monkeypatch.delattr(f"panelplan.{work}")
+    for work in ("reading.read_cohort", "data.prepare"):
+        monkeypatch.delattr(f"panelplan.loading.{work}")
+    monkeypatch.setattr("panelplan.classification.train_final", None)
     study, loaded = saved.study, loading.load(saved.plan, saved.cached)
     assert loaded.dataset is study.dataset and loaded.cohort.values.shape == (24, 80)
     assert study.dataset.X.sum() == approx(16696.393)
