@@ -11,7 +11,7 @@ LARGEST_LOG = 45  # 2**45 is beyond any instrument, and qPCR stops by that cycle
 Role = Literal["gene", "sample"]
 
 _UNKNOWN_PATIENT = re.compile(
-    r"#?n[./ ]?[ad]\.?|<na>|#nv|nan|null|none|nil|missing|unk(nown)?|unspecified|unassigned|tbd"
+    r"#?n[./ ]?[adk]\.?|<na>|#nv|nan|null|none|nil|missing|unk(nown)?|unspecified|unassigned|tbd"
     r"|not[ _]?(available|applicable|known|recorded|reported|provided|given|specified|collected)"
     r"|no[ _]?(data|id)|[\W_]*",
     re.IGNORECASE,

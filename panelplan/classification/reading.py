@@ -30,7 +30,7 @@ def read_like(training: Preprocessor, *paths: Source, **options: Any) -> Cohort:
         As for `read_cohort`.
     """
     given = {option: value for option, value in options.items() if value is not None}
-    read = partial(read_cohort, *paths, **given)
+    read = partial(read_cohort, *paths, **{"strand": training.strand, **given})
     readings: dict[int, Cohort] = {}  # by the number of training genes found
     refusals = []
     for orientation in [given["orientation"]] if "orientation" in given else [None, *ORIENTATIONS]:

@@ -21,12 +21,12 @@ import numpy as np
 from panelplan.genes import tables
 from panelplan.genes.symbols import are_human_symbols, current_symbol, has_current_symbol
 
-# Other species have letters before the G. Pipelines append a version, a symbol or "_at".
-_ENSEMBL = re.compile(r"(?:gene:)?(ENSG\d{11})(?:\D.*)?")
+# Other species have letters before the G. Pipelines add a version, a symbol or "_at".
+_ENSEMBL = re.compile(r"(?:[^|,;]+?[ :|_(-])?(ENSG\d{11})(?:\D.*)?")
 # R puts an X before a name that starts with a digit.
 _PROBE_SET = re.compile(r"X?(\d+(?:_[a-z])?_at)")
-# Bare, or as written by TCGA (TP53|7157), Brainarray (7157_at) or pandas (7157.0).
-_NUMBER = re.compile(r"(?:[^|]+\|)?([1-9]\d{0,9})(?:_at|\.0)?")
+# Bare, or as in TCGA's TP53|7157, DepMap's TP53 (7157), Brainarray's 7157_at or pandas' 7157.0.
+_NUMBER = re.compile(r"(?:[^|]+\||\S+ \()?([1-9]\d{0,9})(?:_at|\.0|\))?")
 
 _LEAST_SHARE = 0.9
 _STILL_IN_USE = 0.95  # of a real list of Entrez IDs; the others have been withdrawn

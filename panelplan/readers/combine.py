@@ -78,8 +78,13 @@ def _shared_genes(matrices: list[Matrix], n_samples: int, reading: Reading) -> p
     for matrix in matrices:
         coverage.update(dict.fromkeys(matrix.genes, len(matrix.facts)))
     shared = [gene for gene, n in coverage.items() if n >= n_samples]
+    sources = listed([matrix.source for matrix in matrices], 5)
+    if len(shared) < len(coverage) and all(_numbers_its_rows(matrix) for matrix in matrices):
+        raise InputError(
+            f"The tables in {sources} number their rows from 1 and differ in length, so one number "
+            "may be different genes. Give files of one platform, or with the genes' own IDs."
+        )
     if 2 * len(shared) < len(coverage):
-        sources = listed([matrix.source for matrix in matrices], 5)
         raise InputError(
             f"The tables in {sources} share only {len(shared):,} of {len(coverage):,} genes. "
             "Give complete files of one platform and one gene annotation."
@@ -87,3 +92,7 @@ def _shared_genes(matrices: list[Matrix], n_samples: int, reading: Reading) -> p
     lacking = [gene for gene, n in coverage.items() if n < n_samples]
     reading.set_aside("Set aside because some files lack them", lacking)
     return pd.Index(shared)
+
+
+def _numbers_its_rows(matrix: Matrix) -> bool:
+    return all(gene == str(number) for number, gene in enumerate(matrix.genes, 1))

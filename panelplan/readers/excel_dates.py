@@ -19,10 +19,12 @@ _DATES = (
     re.compile(rf"(?P<month>{_MONTH})[- ](?P<day>\d\d)", re.I),
     re.compile(r"(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)( 00:00:00)?"),
 )
-# Any date, and the clone IDs such as 2310009E13 that Excel rounds as numbers.
+# Any date in any language, and the clone IDs such as 2310009E13 that Excel rounds as numbers.
 _DAMAGED = (
     rf"(?i)^(\d\d?[-. ]+({_MONTH})t?(-\d+)?|({_MONTH})[- ]\d\d"
-    r"|\d{1,4}[-/.]\d\d?[-/.]\d{1,4}( .*)?|\d([.,]\d+)?e\+\d+)$"
+    r"|\d{1,4}[-/.]\d\d?[-/.]\d{1,4}( .*)?|\d([.,]\d+)?e\+\d+"
+    r"|(?-i:\d\d?[-. ]+\pL\p{Ll}{2,4}\.?(-\d+)?|\p{Ll}{3,5}\.?-[01]\d)|\d\d?\.\d\d?\."
+    r"|(\d+[年년] ?)?\d\d?[月월] ?(\d\d?[日일])?)$"
 )
 _DAY_COUNTS = range(36_500, 50_000)
 _YEARS_OF_SYMBOLS = range(1, 16)  # of this century
@@ -52,9 +54,7 @@ def symbols_of_dates(names: list[str]) -> dict[str, str]:
     # Among symbols, rare five-digit numbers are dates shown as day counts, if all of them fit.
     numbers = matching(r"^\d+$", names)
     if len(numbers) < 0.02 * len(names):
-        counts = {
-            n: _date_of_count(int(n)) for n in numbers if len(n) == 5 and int(n) in _DAY_COUNTS
-        }
+        counts = {n: _date_of_count(n) for n in numbers if _is_day_count(n)}
         if len(found := _symbols(counts)) == len(counts):
             symbols |= found
     return symbols
@@ -64,7 +64,8 @@ def damaged_ids(ids: list[str]) -> list[str]:
     """The dates and rounded numbers that repeat, and may stand for different genes each time."""
     symbols = symbols_of_dates(ids)
     damaged = Counter(matching(_DAMAGED, ids))
-    damaged.update({name: ids.count(name) for name in symbols if name.isdecimal()})
+    if 2 * len(numbers := matching(r"^\d+$", ids)) < len(ids):
+        damaged.update(n for n in numbers if _is_day_count(n) and _symbols({n: _date_of_count(n)}))
     repeated = [name for name, n in damaged.items() if n > 1]
     if not repeated:
         return []
@@ -97,6 +98,10 @@ def _date(name: str) -> _Date | None:
     )
 
 
-def _date_of_count(days: int) -> _Date:
-    date = EXCEL_DAY_ZERO + datetime.timedelta(days)
+def _is_day_count(digits: str) -> bool:
+    return len(digits) == 5 and int(digits) in _DAY_COUNTS
+
+
+def _date_of_count(days: str) -> _Date:
+    date = EXCEL_DAY_ZERO + datetime.timedelta(int(days))
     return _Date(date.month, date.day, date.year % 100)

@@ -14,11 +14,12 @@ from panelplan.readers.names import matching, sample_of_file
 from panelplan.readers.parts import Matrix, Reading
 from panelplan.readers.qpcr_units import QPCR_SCALES, mentions_qpcr
 from panelplan.readers.table.grid import Grid, Positions, unique_names
-from panelplan.readers.table.numbers import DECIMAL_MARKS, Kind
-from panelplan.wording import listed
+from panelplan.readers.table.numbers import DECIMAL_MARKS, FAILED_FORMULA, Kind
+from panelplan.wording import counted, listed
 
 ANNOTATION = "Set aside as annotation, not samples"
 EMPTY_SAMPLES = "Samples set aside for having no values"
+_MOST_LOGS_OF_ZERO = 10
 _NO_ID = r"^(#?N/?A|<NA>|NaN|null|NULL|None|[Uu]nknown|-*|[.?])$"
 _NO_AMPLIFICATION = re.compile(r"undet(ermined|\.)?|no ?(ct|cq|amp)", re.IGNORECASE)
 
@@ -115,10 +116,26 @@ def checked_numbers(
             choices=list(DECIMAL_MARKS),
         )
     reading.decide("decimal", block.cells.decimal, DECIMAL_MARKS)
+    if kinds.size and kinds.min() <= Kind.MISSING:
+        _note_failed_formulas(block, reading)
     values = block.numbers()
     if is_ct:
         values[kinds == Kind.UNDETECTED] = np.inf
     return values
+
+
+def _note_failed_formulas(block: Grid, reading: Reading) -> None:
+    """Many logs of zero are the lowest values, which must not be filled in like missing ones."""
+    failed = block.matching(FAILED_FORMULA)
+    n_zeros = sum(cell.startswith("-") for cell in failed)
+    if n_zeros > max(_MOST_LOGS_OF_ZERO, block.kinds.size / 100):
+        raise InputError(
+            f"{block.source} has {n_zeros:,} values of -Inf, which is the log of zero. Give the "
+            "values as they were before the log, or write NA if they were not measured."
+        )
+    if failed:
+        cells = f"{counted(len(failed), 'cell')} of {listed(dict.fromkeys(failed))}"
+        reading.note(f"Read as missing in {block.source}: {cells}.")
 
 
 def _mentions_no_amplification(block: Grid) -> bool:

@@ -52,15 +52,19 @@ _PROBE = rf"(probe ?set|probe|transcript cluster|feature|reporter|clone|spot){_I
 _GENE_ID = r"(ensembl ?)?(gene|transcript) ?id|ensembl( id| gene)?|tracking id"
 _GENE = rf"genes?|(mi ?rna|protein|marker|target|assay|transcript|analyte|detector){_ID}"
 _SYMBOL = (
-    r"((gene|hgnc|hugo|mgi|official( gene)?) ?)?symbols?|(external )?gene ?name|identifier"
+    r"((gene|hgnc|hugo|mgi|official( gene)?) ?)?symbols?|(external )?gene ?names?|identifier"
     r"|ilmn gene|gene short name|gene assignment"
 )
 _ACCESSION = r"(gene )?accession( number)?|entrez( ?gene)?( ?id)?|ref ?seq( id)?|uniprot( id)?"
 _SAMPLE = rf"(samples?|specimen|array|library|run|file){_ID}|geo accession|gsm|barcode"
-_PATIENT = rf"(patient|subject|individual|donor|participant|person|animal|mouse|pair){_ID}"
-_PATIENT += r"|case( submitter)? id|bcr patient barcode|pid|u?subjid|pt id|cell line"
+_PATIENT = (
+    r"((study|source|unique|original|anon\w*) )?(patient|subject|subj|individual|donor|participant"
+    rf"|person|volunteer|proband|animal|mouse|pair)( study| unique)?{_ID}( anon\w*| coded)?"
+    r"|cases?( submitter)? id|bcr patient barcode|pid|u?subjid|(pa?t|child|indiv) ?(id|no|nr)|mrn"
+    r"|cell line"
+)
 # ArrayExpress writes "Characteristics[individual]", and GEOquery "individual:ch1".
-_PATIENT = rf"(characteristics |factor value )?({_PATIENT})( ch\d)?"
+_PATIENT = rf"(characteristics (ch\d )?|factor value )?({_PATIENT})( ch\d)?"
 _ANY_ID = r"ids?|names?|index|row ?names?|unnamed 0|no|nr"
 
 SYMBOL = Vocabulary(_SYMBOL)
@@ -104,17 +108,19 @@ _SAMPLE_FACT = Vocabulary(
 _ANNOTATION = (
     r"entrez\w*|gene ?id|length|width|start|end|stop|chr|chrom|chromosome|strand|position|gc|gi"
     r"|taxon|tax|biotype|description|annotation|threshold|unigene|locus|g?weight|gorder|order"
+    r"|copies|psms?|peptides|coverage|mw|prob|probability"
 )
-_STATISTIC = r"total|sum|mean|average|avg|median|min|max|sd|std ?dev|stdev|cv|variance|rank"
+_STATISTIC = r"total|sums?|means?|average|avg|median|min|max|sd|std ?dev|stdev|cv|variance|rank"
 GENE_FACT = Vocabulary(
     _phrases(
         f"{_ANNOTATION}|{_STATISTIC}",
         r"gene|transcript|exon|probe|id|effective|eff|content|percent|bp|kb|base|row|grand|of"
-        r"|counts?|reads|samples|above|expression|ncbi|pos|all",
+        r"|counts?|reads|samples|above|expression|ncbi|pos|all|protein|pep|number|unique|kda|k da",
     )
     + r"|(.* )?(p ?val(ue)?s?|padj|q ?val(ue)?|fdr|detection|calls?|flags?|log2? ?fc"
     r"|(log2? ?)?fold ?change|bead stderr|bead stdev"
     r"|n ?beads|narrays|array stdev|ave expr|lfc se)( .*)?|(test )?stat|log cpm"
+    r"|reference intensity"
     r"|(mean|avg|average|median|sd) (?!signal).*|.* (mean|avg|average|median|sd)"
 )
 SUMMARY = Vocabulary(
@@ -150,10 +156,16 @@ _FILE_SUFFIX = re.compile(
     re.IGNORECASE,
 )
 _UNNAMED_FILE = {"", "quant", "quant.genes", "abundance", "counts", "accepted_hits", "genes"}
+_PROGRAM_FOLDER = Vocabulary(
+    _phrases(r"salmon|kallisto|star|rsem|htseq|quants?|counts|out(put)?|results?", r"gene|aligned")
+)
 
 
 def sample_of_file(path: str | PurePosixPath) -> str:
-    """The sample that a file is named after; for a name such as quant.sf, its folder."""
+    """The sample that a file is named after; for S1/quant.sf or S1/salmon/quant.sf, S1."""
     path = PurePosixPath(unicodedata.normalize("NFC", str(path)).replace("\\", "/"))
     stem = _FILE_SUFFIX.sub("", path.name)
-    return (path.parent.name or path.name) if stem in _UNNAMED_FILE else stem
+    if stem not in _UNNAMED_FILE:
+        return stem
+    folders = (folder.name for folder in path.parents if folder.name not in _PROGRAM_FOLDER)
+    return next(folders) or path.parent.name or path.name

@@ -13,7 +13,7 @@ from panelplan.readers.table.numbers import Kind
 GENES_IN_ROWS, SAMPLES_IN_ROWS = ORIENTATIONS = ("genes-in-rows", "samples-in-rows")
 
 _GENE_ID = re.compile(
-    r"ENS[A-Z]*[GT]\d{6}.*|.*_[as]t|ILMN_\d+|cg\d{8}|A_\d\d_P\d+|[NX][MR]_\d+.*|FBgn\d+|AT\dG\d{5}"
+    r".*ENS[A-Z]*[GT]\d{6}.*|.*_[as]t|ILMN_\d+|cg\d{8}|A_\d\d_P\d+|[NX][MR]_\d+.*|FBgn\d+|AT\dG\d{5}"
     r"|([a-z]{3}-)?(miR|let)-?\d.*|Hs\d{8}_\w\d|(gene|probe|feature|marker|protein|g)[ _.-]?\d+"
     r"|(RP[LS]|ZNF|SLC|CXC[LR]|CCL|COL|KRT|MMP|TMEM|FAM|CYP|CDK|LOC|IL|ABC[A-G])\d+[A-Z]?\d*"
     r"|ACTB|GAPDH|B2M|TP53|EGFR|ESR1|ERBB2|MYC|BRCA[12]|MKI67|PTEN|KRAS|TNF|VEGFA|A1BG|A2M",
@@ -56,9 +56,7 @@ def _votes(table: Grid, sheet_columns: list[list[str]], reading: Reading) -> Ite
     yield _clear(_share(_SAMPLE_ID, across), _share(_SAMPLE_ID, down)) + _clear(
         _share(_GENE_ID, down), _share(_GENE_ID, across)
     )
-    yield any(
-        names.words(name) in ("code class", "codeclass") for name in across[:30] + across[-30:]
-    )
+    yield _has_code_class(across) - _has_code_class(down)
     is_label = names.is_sample_fact(corner) and len(set(down)) < len(down)  # "target" is both
     yield corner in names.GENE_NAME and not is_label
     yield (len(down) > limits.MAX_SAMPLES) - (len(across) > limits.MAX_SAMPLES)
@@ -86,6 +84,10 @@ def _share(pattern: re.Pattern[str], ids: list[str]) -> float:
 def _share_listed(ids: list[str], sheet_columns: list[list[str]]) -> float:
     long_enough = [column for column in sheet_columns if 8 * len(column) >= len(ids)]
     return max((len(match(ids, column)) for column in long_enough), default=0) / len(ids)
+
+
+def _has_code_class(ids: list[str]) -> bool:
+    return any(names.words(name) in ("code class", "codeclass") for name in ids[:30] + ids[-30:])
 
 
 def _has_symbols(ids: list[str]) -> bool:

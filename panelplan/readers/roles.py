@@ -73,7 +73,7 @@ def choose_patient(facts: pd.DataFrame, label: str | None, reading: Reading) -> 
         return ""
     if reading.options["patient"] is not None:
         return _asked_for("patient", facts, reading)
-    known = {name: known_patients(facts[name]) for name in facts if name in names.PATIENT}
+    known = {name: known_patients(facts[name]) for name in facts if _names_patients(facts[name])}
     sizes = {
         name: len(set(patients) - {""}) + int((patients == "").sum())
         for name, patients in known.items()
@@ -88,6 +88,13 @@ def choose_patient(facts: pd.DataFrame, label: str | None, reading: Reading) -> 
         unknown = facts.index[known[patient] == ""]
         reading.note_names("Samples of unknown patients, each counted as a patient", unknown)
     return patient
+
+
+def _names_patients(cells: pd.Series) -> bool:
+    """By its heading, or by cells such as "patient id: 7", as GEOquery leaves them."""
+    keys = {cell.partition(": ")[0] for cell in cells if cell}
+    is_keyed = len(keys) == 1 and keys.pop() in names.PATIENT
+    return is_keyed or str(cells.name) in names.PATIENT
 
 
 def _asked_for(option: str, facts: pd.DataFrame, reading: Reading) -> str | None:

@@ -21,7 +21,8 @@ from panelplan.wording import listed
 _LINKS = names.Vocabulary("title|sample id|file name")
 _RUN = names.Vocabulary(
     r"(.* )?(lanes?|runs?|fastq\w*|fq\d?|files?|filename|path|flow ?cell|library|unit|bam|r[12]"
-    r"|read ?[12]|read group|experiment|technical \w+|tech rep)( .*)?"
+    r"|read ?[12]|read group|experiment|technical \w+|tech rep|reads|[sed]rr|sra"
+    r"|seq(uencing)?)( .*)?"
 )
 
 

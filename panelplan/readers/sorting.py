@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from itertools import product
 
+import numpy as np
 import pandas as pd
 
 from panelplan.errors import InputError
@@ -57,12 +58,13 @@ def read_parts(
     sheets = [part.table for part in parts if isinstance(part, Sheet)]
     sheets += [table.grid.frame() for table in tables[1:] if _looks_like_sheet(table)]
     id_columns = [ids for sheet in sheets for ids in _id_columns(sheet)]
+    first = None  # the first of these tables that was read as values
     for table in tables:
-        if lead is None or (not table.barred and _continues(lead, table)):
+        if lead is None or (not table.barred and _continues(lead, table, first)):
             matrix = read_table(table.grid, table.path, table.titles, id_columns, reading)
             reading.set_aside("Titles and comments, set aside", table.other_lines)
             parts.append(matrix)
-            lead = lead or matrix
+            lead, first = lead or matrix, first or table
         elif _annotates(lead, table):
             optional = table.optional or _lists_genes(lead, table)
             parts.append(Annotation(table.grid.source, table.grid.frame(), optional))
@@ -215,10 +217,16 @@ def _lists_genes(lead: Matrix, table: Table) -> bool:
     return any(_lists(lead.genes, table.grid.column(j)) for j in range(min(table.grid.shape[1], 3)))
 
 
-def _continues(lead: Matrix, table: Table) -> bool:
+def _is_laid_out_like(first: Table, table: Table) -> bool:
+    """One column of values may follow many of annotation, as featureCounts writes a sample."""
+    ours, theirs = (np.delete(t.grid.header, _value_columns(t)).tolist() for t in (first, table))
+    return ours == theirs and len(theirs) < table.grid.shape[1]
+
+
+def _continues(lead: Matrix, table: Table, first: Table | None) -> bool:
     """Whether a table holds more samples of the lead's genes, or more genes of its samples."""
     header = table.grid.header
-    if not _is_mostly_values(table):
+    if not (_is_mostly_values(table) or (first and _is_laid_out_like(first, table))):
         return False
     is_labels = names.CLASS.find(table.grid.column(0)) or names.LABEL.find(table.grid.column(0))
     same_samples = set(lead.facts.index) <= set(header) and not is_labels

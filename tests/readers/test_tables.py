@@ -59,7 +59,7 @@ def test_untidy_tables_read_like_the_clean_one(read, text):
     ("text", "message"),
     [
         (CLEAN.replace("5.5", "low"), r"row 3, column 3 \(gene MYC, sample B\): 'low'"),
-        (CLEAN.replace("5.5", "-Inf"), "'-Inf' is not a number"),
+        (CLEAN + "".join(f"G{i},-Inf,-Inf,1.5\n" for i in range(6)), "12 values of -Inf"),
         (CLEAN.replace("5.5", "ND"), "'ND' is not a number"),
         (CLEAN.replace("2.5", "<2").replace("5.5", "<2"), "'<2' is not a number"),
         (CLEAN.replace("4.5,5.5,6.5", "<2,<2,<2"), "'<2' is not a number"),

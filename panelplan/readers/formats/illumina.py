@@ -33,6 +33,8 @@ _OFFSET = 100  # Illumina's, which steadies the beta values of faint probes
 def read_methylation(table: Grid, path: PurePosixPath, reading: Reading) -> Matrix | None:
     """Beta values, from a table with a methylated and an unmethylated signal for each sample."""
     header = table.header
+    if table.shape[0] > 1 and re.fullmatch(r"cg\d{8}", table.cell(1, 0)):
+        header = [_spelled_out(name) for name in header]
     methylated, unmethylated = _columns(_METHYLATED, header), _columns(_UNMETHYLATED, header)
     # A lone "Signal A" and "Signal B" may be two samples.
     paired = [sample for sample in methylated if sample in unmethylated]
@@ -58,6 +60,13 @@ def read_methylation(table: Grid, path: PurePosixPath, reading: Reading) -> Matr
     reading.set_aside(ANNOTATION, [name for j, name in enumerate(header) if j not in used])
     matrix.scale = "log"  # which is analysed as it is
     return matrix
+
+
+def _spelled_out(name: str) -> str:
+    """Beside CpG sites, S1_M and S1Methylated can mean only one thing."""
+    name = re.sub(r"(?<=\d)(?=(?i:(un)?meth))", " ", name)
+    letter = r"^[MU](?=[ ._])|(?<=[ ._])[MU]$"
+    return re.sub(letter, lambda found: "meth" if found[0] == "M" else "unmeth", name)
 
 
 def _columns(measure: re.Pattern[str], header: list[str]) -> dict[str, int]:

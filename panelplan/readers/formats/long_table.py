@@ -12,6 +12,7 @@ import pandas as pd
 
 from panelplan.errors import AmbiguousInput
 from panelplan.readers import limits, names
+from panelplan.readers.formats.nanostring import code_classes, gene_probes, housekeeping
 from panelplan.readers.matrix import ANNOTATION, checked_numbers, no_values
 from panelplan.readers.parts import Matrix, Reading
 from panelplan.readers.table.grid import Grid, unique_names
@@ -49,12 +50,17 @@ def read_long_table(grid: Grid, path: PurePosixPath, reading: Reading) -> Matrix
     unnamed = (records[sample] == "") | (records[gene] == "")
     places = [f"row {row + 1}" for row in table.rows[records.index[unnamed] + 1]]
     reading.set_aside("Set aside for naming no sample or no gene", places)
-    records = _with_distinct_samples(records[~unnamed], gene, sample, value, reading)
+    records = records[~unnamed]
+    if classes := code_classes(table, range(len(header))):
+        ids = table.column(header.index(gene))
+        records = records.loc[np.array(gene_probes(records.index + 1, classes, ids, reading)) - 1]
+    records = _with_distinct_samples(records, gene, sample, value, reading)
     values = record_values(table, records, gene, sample, value, reading, is_ct=False)
     matrix = to_matrix(table.source, values, records.drop(columns=[gene, value]), sample, reading)
     others = [name for name in header if name not in (gene, sample, value, *matrix.facts)]
     reading.set_aside(ANNOTATION, others)
     matrix.descriptions = [value, words_around(grid, table), path.stem]
+    matrix.references = housekeeping(classes, ids) if classes else []
     if symbol := next((name for name in others if name in names.SYMBOL), None):
         matrix.symbols = dict(zip(records[gene], records[symbol], strict=True))
     return matrix

@@ -1,4 +1,4 @@
-"""The protein tables of MaxQuant, FragPipe and DIA-NN.
+"""The protein tables of MaxQuant, FragPipe, DIA-NN, Spectronaut and Proteome Discoverer.
 
 These are proteinGroups.txt, combined_protein.tsv, and DIA-NN's matrices or main report (PG.MaxLFQ
 at a q-value of 0.01). The values are the first that the table holds of LFQ or MaxLFQ intensities,
@@ -25,11 +25,15 @@ from panelplan.readers.table.numbers import holds_numbers
 
 _SIGNATURE = Vocabulary(
     r"(majority )?protein ids|protein group|(potential )?contaminant|only identified by site"
-    r"|lfq intensity .+|.+ (spectral count|max ?lfq intensity)"
+    r"|(lfq intensity|i ?baq|reporter intensity|abundances?( normalized)? f\d+) .+"
+    r"|.+ (spectral count|max ?lfq intensity|pg quantity)|protein probability"
 )
 _PEPTIDE = Vocabulary(r"(peptide |modified |stripped )?sequence|precursor id|localization prob")
-_IDS = ("protein group", "protein ids", "majority protein ids", "protein id", "protein", "genes")
-_GENES = Vocabulary(r"genes?|gene names?")
+_IDS = (
+    *("protein group", "pg protein groups", "protein ids", "majority protein ids", "protein id"),
+    *("protein", "accession", "genes"),
+)
+_GENES = Vocabulary(r"(pg )?genes?|gene (names?|symbol)")
 _FLAGS = {
     "Set aside as decoys": (Vocabulary(r"reverse|decoy"), r"rev_|decoy_"),
     "Set aside as contaminants": (Vocabulary(r"(potential )?contaminant"), r"con(t|tam)?_|crap-"),
@@ -49,14 +53,18 @@ _MEASURES = {
     "Intensity": rf"Intensity[ ._](.+)|{_NOT_A_TOTAL}(.+)[ ._]Intensity",
     "Razor Intensity": r"(.+)[ ._]Razor[ ._]Intensity",
     "iBAQ": r"iBAQ[ ._](?!peptides)(.+)",
+    "PG.Quantity": r"(?:\[\d+\] )?(.+?)(?:\.(?:raw|d|htrms|wiff))?\.PG\.Quantity",
+    "Abundances (Normalized)": r"Abundances \(Normalized\):? (F\d.*)",
+    "Abundance": r"Abundance:? (F\d.*)",
     "Spectral Count": rf"{_NOT_A_TOTAL}(.+)[ ._]Spectral[ ._]Count",
 }
 _DIA_NN_FACT = Vocabulary(r"n (proteotypic )?sequences|proteotypic")
 _MOST_Q = 0.01
+_LARGE_COUNT = 10_000  # few counts of reads or spectra are above it, and most intensities
 
 
 def read_proteins(table: Grid, path: PurePosixPath, reading: Reading) -> Matrix | None:
-    header = unique_names(table.header)
+    header = unique_names(re.sub("^[CMNT]: ", "", name) for name in table.header)  # Perseus' types
     has_runs = header[0] == "Genes" and any(map(_RUN_FILE.fullmatch, header))
     if not (has_runs or _SIGNATURE.find(header) is not None) or table.shape[0] < 2:
         return None
@@ -166,6 +174,13 @@ def _read_report(table: Grid, header: list[str], reading: Reading) -> Matrix:
     matrix.symbols = _symbols(table.select(rows), table.header, records["Protein.Group"].tolist())
     reading.note(f"The values are PG.MaxLFQ, of precursors with q-values of at most {_MOST_Q}.")
     return matrix
+
+
+def with_protein_intensities(matrix: Matrix, header: list[str], reading: Reading) -> Matrix:
+    """A protein table whose columns were renamed after the samples still holds intensities."""
+    if _SIGNATURE.find(header) is None or np.mean(matrix.values > _LARGE_COUNT) < 0.2:
+        return matrix
+    return _as_measured(matrix, reading)
 
 
 def _as_measured(matrix: Matrix, reading: Reading) -> Matrix:

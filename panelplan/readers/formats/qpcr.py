@@ -1,8 +1,8 @@
 """The exports of qPCR instruments, and other qPCR tables with one measurement a row.
 
 These are StepOne, 7500, 7900 (SDS), ViiA 7, QuantStudio, Design & Analysis, OpenArray, Bio-Rad CFX
-(where dyes name the genes if there are no targets), LightCycler 96 and 480, Rotor-Gene, and BioMark
-for one dye, but not its heat map. Columns such as "Ct 1" and "Ct 2" are replicates.
+(where dyes name the genes if there are no targets), LightCycler 96 and 480, Rotor-Gene, Mx, AriaMx,
+and BioMark for one dye, but not its heat map. Columns "Ct 1" and "Ct 2" are replicates.
 
 A well's own Ct is preferred to a mean Ct, that to delta Ct, and that to RQ. Controls, standards,
 omitted wells and wells without a sample are set aside. A declared endogenous control is a reference

@@ -158,6 +158,8 @@ def _header(grid: Grid, row: int) -> list[str] | None:
         cells = [f"{upper} {lower}".strip() for upper, lower in zip(above, cells, strict=True)]
     if "ThroughHole.Ct" in cells:  # OpenArray's are written as paths
         cells = [cell.split(".", 1)[-1] for cell in cells]
+    if "Well" in cells and not has_sample_column(cells):  # Agilent's Mx and AriaMx
+        cells = ["Sample Name" if cell == "Well Name" else cell for cell in cells]
     # The Cyrillic letter of Applied Biosystems' Ct does not survive every save.
     cells = [re.sub(r"C(\?|\ufffd|Ñ\u201a)", "Ct", plain_signs(cell)) for cell in cells]
     kinds = (WELL, names.ID_NAME, DYE, _CURVE)

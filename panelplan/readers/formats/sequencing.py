@@ -17,8 +17,8 @@ from panelplan.readers.parts import Format, Matrix, Part, Reading
 from panelplan.readers.table.grid import Grid, unique_names
 from panelplan.readers.table.numbers import Kind
 
-# The column of counts in RSEM, salmon, kallisto and the GDC's miRNA files.
-_COUNT_COLUMNS = ("expected_count", "NumReads", "est_counts", "read_count")
+# The column of counts in RSEM, salmon, kallisto and the GDC's miRNA and older TCGA files.
+_COUNT_COLUMNS = ("expected_count", "NumReads", "est_counts", "read_count", "raw_count")
 _GDC_STRANDS = ("unstranded", "stranded_first", "stranded_second")
 _WIDEST = 13  # as Cufflinks writes it
 STRANDS = ("unstranded", "forward", "reverse")
@@ -100,6 +100,8 @@ def choose_strand(parts: list[Part], reading: Reading) -> list[Part]:
     if found == "unstranded" and np.ptp(shares) > _USUAL_SHARE - 0.5:
         reading.note("The libraries differ in strandedness, so they were not all made alike.")
     strand = reading.options["strand"] or found
+    if {strand, found} == {"forward", "reverse"}:
+        reading.note(f"The {strand} strand is counted, but most reads are on the {found} strand.")
     reading.decide("strand", strand, STRANDS)
     column = [STRANDS.index(strand)]
     return [

@@ -6,6 +6,7 @@ such as "RNA amount (ng)", and those beyond a clinical one that name no gene.
 """
 
 import re
+from collections import Counter
 from itertools import dropwhile, takewhile
 
 import numpy as np
@@ -83,6 +84,9 @@ def _gene_column_rank(grid: Grid, j: int) -> float:
     name = grid.header[j]
     filled = (grid.kinds[1:, j] > Kind.MISSING).mean()
     is_text = (grid.kinds[1:, j] == Kind.TEXT).mean() > 0.5
+    top = grid.select(slice(1, 201)).column(j)
+    if name not in names.ID_NAME and 2 * max(Counter(top).values()) > max(len(top), 5):
+        return 20  # a class of genes, such as Endogenous or protein_coding
     if j == 0 and is_text and name not in names.DESCRIPTION and name not in names.GENE_NAME:
         return 0.5
     ranks = (rank for rank, known in enumerate(names.GENE_COLUMNS) if name in known)

@@ -1,10 +1,11 @@
 """Which of a table's columns of numbers are samples.
 
 One that the sheet lists is a sample, whatever its name. Another is annotation if it resembles the
-listed samples in neither name nor values.
+listed samples in neither name nor values, or is a second measure of them.
 """
 
 import re
+from collections import defaultdict
 
 import numpy as np
 import pandas as pd
@@ -44,6 +45,7 @@ def choose_samples(
         files = {j for j, name in enumerate(ids) if _SAMPLE_FILE.search(name)}
         known = listed | files
         unlike = _unlike(block, ids, sorted(known)) if len(known) > 1 else set()
+        unlike |= _second_measures(ids, listed)
         chosen = {j: name for j, name in enumerate(ids) if j not in unlike}
     return dict(sorted((chosen | asked_for).items()))
 
@@ -58,6 +60,18 @@ def _one_measure(columns: list[str]) -> dict[int, str]:
         if chosen and (not others or repeats >= len(chosen)):
             return chosen
     return {}
+
+
+def _second_measures(ids: list[str], listed: set[int]) -> set[int]:
+    """The unlisted columns such as S1_norm, if each listed sample has one with that same affix."""
+    samples = {ids[j] for j in listed}
+    by_affix = defaultdict(set)
+    for j in set(range(len(ids))) - listed:
+        for gap in re.finditer(r"[\W_]+", ids[j]):
+            before, after = ids[j][: gap.start()], ids[j][gap.end() :]
+            if samples & {before, after}:
+                by_affix[after if before in samples else before].add(j)
+    return {j for own in by_affix.values() if len(own) == len(samples) > 1 for j in own}
 
 
 def _unlike(block: Grid, ids: list[str], samples: list[int]) -> set[int]:

@@ -10,6 +10,7 @@ from panelplan.errors import AmbiguousInput, InputError
 from panelplan.genes import is_symbol
 from panelplan.readers import names
 from panelplan.readers.formats.nanostring import code_classes, gene_probes, housekeeping
+from panelplan.readers.formats.proteomics import with_protein_intensities
 from panelplan.readers.formats.wide_layout import (
     could_be_ids,
     find_columns,
@@ -91,7 +92,7 @@ def read_table(
     for i, name, numeric in zip(fact_rows, matrix.facts, is_numeric, strict=True):
         could_be_gene = numeric and i > 0 and name == names_down[i] and name not in reading.use
         reading.set_aside(_FACTS, [name], "gene" if could_be_gene else None)
-    return matrix
+    return with_protein_intensities(matrix, grid.header, reading)
 
 
 def _set_columns_aside(

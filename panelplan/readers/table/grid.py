@@ -94,6 +94,14 @@ class Grid:
     def cell(self, i: int, j: int) -> str:
         return self.select([i], [j]).row(0)[0]
 
+    def matching(self, pattern: str) -> list[str]:
+        """The text of each cell in which RE2 finds a pattern. Numbers may be passed over."""
+        found = np.flatnonzero(pc.match_substring_regex(self.cells.texts, pattern))
+        places = np.divmod(self.cells.keys[found], _ROW_STRIDE)
+        rows, columns = places[::-1] if self.transposed else places
+        is_own = np.isin(rows, self.rows) & np.isin(columns, self.columns)
+        return self.cells.texts.take(found[is_own]).to_pylist()
+
     def place(self, i: int, j: int) -> str:
         """Where a cell is in the file, for messages."""
         row, column = self.rows[i] + 1, self.columns[j] + 1

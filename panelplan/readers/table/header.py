@@ -27,7 +27,7 @@ def find_table(grid: Grid) -> Grid:
     # Below the header, "#1" followed by values is an ID and not a comment.
     widths = filled.sum(axis=1, dtype=np.int32)
     for row in np.flatnonzero(is_comment & (widths > 1) & (2 * widths > widths[top])):
-        content[row] = starts[row][:2] != "# "
+        content[row] = not starts[row].startswith(("# ", "#!"))
     body = np.flatnonzero(content)
     body = body[body > top]
     if _is_one_field_short(grid, top, body):

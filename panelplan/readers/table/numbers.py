@@ -22,7 +22,11 @@ class Kind:
 DECIMAL_MARKS = {"point": ".", "comma": ","}
 MISSPELLED_NUMBER = re.compile(r"[<>~]? ?[-+]?[\d.,]+ ?[%*]?")
 
+# What a formula leaves where it fails: infinity, or a spreadsheet's error in any language.
+FAILED_FORMULA = r"(?i)^([-+]?inf(inity)?|#¡?[\pL/0]+[!?])$"
+
 _MISSING = r"^(#?n/?a|n\.a\.|#nv|<na>|nan|null|none|missing|--?|[\x{2013}\x{2014}.?]|\\n)$"
+_MISSING += f"|^filtered$|{FAILED_FORMULA}"
 _UNDETECTED = r"^(undet(ermined|ected|\.)?|no ?(ct|cq|amp)|not detected|nd|n\.d\.)$"
 _SPACERS = " '\u00a0\u2009\u202f\u2019"
 _DIGITS = np.isin(np.arange(256), list(b"0123456789"))

@@ -1,8 +1,10 @@
 """The compiled loop over the body of a large table, which is nearly all plain numbers."""
 
-import numpy as np
+import contextlib
 
-from empd_core.kernels import kernel
+import numpy as np
+from numba import njit
+
 from panelplan.readers.table.numbers import Kind
 
 _BLANK, _NUMBER = Kind.BLANK, Kind.NUMBER
@@ -11,7 +13,8 @@ _EXACT_DIGITS = 15  # so many, divided by a power of ten, round as the whole num
 _POWERS = 10.0 ** np.arange(_EXACT_DIGITS + 1)
 
 
-@kernel
+# Not empd_core's decorator, since importing the engine takes as long as reading a large file.
+@njit(nogil=True, error_model="numpy")
 def scan(
     data: np.ndarray,
     delimiter: int,
@@ -81,3 +84,7 @@ def scan(
                 places[n_texts], ends[n_texts + 1] = i * width + j, size
                 n_texts += 1
     return n_texts
+
+
+with contextlib.suppress(RuntimeError):  # no folder is writable
+    scan.enable_caching()
