@@ -13,6 +13,7 @@ number different patients from 1.
 """
 
 import math
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -50,6 +51,7 @@ def mark_undetected(ct: np.ndarray) -> np.ndarray:
 def pool_plates(matrices: list[Matrix], scale: str, reading: Reading) -> Matrix:
     """One value a gene and sample. Delta Ct and fold changes become log2 values."""
     plates = [replace(matrix, values=_as_cycles(matrix, scale)) for matrix in matrices]
+    _unify_spellings(plates, reading)
     plates = [merge_repeats(_one_column_a_sample(p, reading), "ct", reading) for p in plates]
     matrix = plates[0] if len(plates) == 1 else _pooled(plates, reading)
     cycles, undetected = matrix.values, np.isinf(matrix.values)
@@ -62,6 +64,26 @@ def pool_plates(matrices: list[Matrix], scale: str, reading: Reading) -> Matrix:
         given = f"the log2 value -{ceiling}" if scale in _CONVERSIONS else f"Ct {ceiling}"
         reading.note(f"Not detected, and given {given}: {counted(undetected.sum(), 'value')}.")
     return matrix
+
+
+def _unify_spellings(plates: list[Matrix], reading: Reading) -> None:
+    """Targets are typed by hand: Gapdh is GAPDH, unless a sample was measured for both."""
+    samples: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    genes = {gene for plate in plates for gene in plate.genes}
+    n_spellings = Counter(map(str.casefold, genes))
+    for plate in plates:
+        for gene, row in zip(plate.genes, plate.values, strict=True):
+            if n_spellings[gene.casefold()] > 1:
+                samples[gene.casefold()][gene].update(plate.facts.index[~np.isnan(row)])
+    usual: dict[str, str] = {}
+    for own in samples.values():
+        if len(set().union(*own.values())) == sum(map(len, own.values())):
+            first, *others = sorted(own, key=lambda gene: (-len(own[gene]), gene))
+            usual |= dict.fromkeys(others, first)
+    reading.note_names("Read as one target", [f"{a} = {b}" for a, b in usual.items()])
+    for plate in plates:
+        plate.genes = [usual.get(gene, gene) for gene in plate.genes]
+        plate.references = [usual.get(gene, gene) for gene in plate.references]
 
 
 def _as_cycles(matrix: Matrix, scale: str) -> np.ndarray:

@@ -125,6 +125,14 @@ def test_an_ensembl_id_after_a_symbol(read, name):
     assert list(read("ID,A,B\n{},1.5,2.5\n{},3.5,4.5\n".format(*ids)).symbols) == ["TP53", "MYC"]
 
 
+def test_a_target_typed_in_another_case_on_another_plate(read):
+    head = "Well,Sample,Target,Cq\n"
+    first = f"{head}A1,P1,GAPDH,18.5\nA2,P2,GAPDH,19.5\n"
+    cohort = read(first, f"{head}A1,P3,Gapdh,20.5\n")
+    assert cohort.values.to_dict("list") == {"GAPDH": [18.5, 19.5, 20.5]}
+    assert list(read(f"{first}A3,P1,Gapdh,25.5\n").values) == ["GAPDH", "Gapdh"]
+
+
 def test_a_new_sample_is_counted_on_the_training_strand(read):
     def star(name, reverse_share):
         reverse = (COUNTS[name] * reverse_share).astype(int)

@@ -47,7 +47,7 @@ _NOT_A_TOTAL = r"(?!.*[ ._](?:Unique|Total|Razor|MaxLFQ)[ ._]|Combined[ ._])"
 # The preferred measure first. Each pattern's group is the sample.
 _MEASURES = {
     "LFQ intensity": r"LFQ[ ._]intensity[ ._](.+)",
-    "MaxLFQ Intensity": r"(.+)[ ._]MaxLFQ[ ._]Intensity",
+    "MaxLFQ Intensity": r"(.+)[ ._]Max[ ._]?LFQ[ ._]Intensity",
     "Reporter intensity": r"Reporter[ ._]intensity[ ._]corrected[ ._](\d+[ ._].+)",
     "Reporter intensity corrected": r"Reporter[ ._]intensity[ ._]corrected[ ._](\d+)",
     "Intensity": rf"Intensity[ ._](.+)|{_NOT_A_TOTAL}(.+)[ ._]Intensity",
