@@ -484,7 +484,8 @@ def _upgrade(table: DesignTable, design: Design) -> str | None:
     row = table.of(better)
     return (
         "The recommendation is the cheapest design that meets the target. At an extra cost of "
-        f"{row.cost - now.cost:,.0f}, {describe_design(better)} give {row.accuracy:.0%} accuracy."
+        f"{row.cost - now.cost:,.0f}, a design of {describe_design(better)} gives "
+        f"{row.accuracy:.0%} accuracy."
     )
 
 

@@ -134,6 +134,7 @@ def error_count(calls: pd.DataFrame, cohort: Cohort, classes: Sequence[str]) -> 
         return None
     called = calls.set_index("sample")["most_probable" if "most_probable" in calls else "call"]
     truth = truths[name].reindex(called.index).dropna()
+    unlabelled = len(called) - len(truth)
     called = called[truth.index]
     is_wrong = (called != truth)[called != NO_CALL]
     by_class = is_wrong.groupby(truth).agg(["sum", "size"]).itertuples()
@@ -144,6 +145,7 @@ def error_count(calls: pd.DataFrame, cohort: Cohort, classes: Sequence[str]) -> 
         "to the wrong class"
         + (f" ({shares})." if shares else ".")
         + f" Another {unjudged} got no call." * bool(unjudged)
+        + f" Not counted: {unlabelled} with another label or none." * bool(unlabelled)
     )
 
 

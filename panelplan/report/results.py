@@ -73,5 +73,5 @@ def cost_table(study: Study, design: Design) -> Table:
         "enrolled, enrolment runs until both groups are full. Reference genes count as genes, and "
         "patients already profiled are included. The validation study is not.",
         text_columns=2,
-        widths=(2.45, 1.25, 1, 1, 1.2, 1.5),
+        widths=(1.9, 1.35, 0.95, 1.1, 1.5, 1.5),
     )

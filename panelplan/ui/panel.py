@@ -105,11 +105,11 @@ def _markers_tab(study: Study, panel: Panel) -> None:
 
 
 def _references_tab(study: Study, panel: Panel) -> None:
-    st.markdown(describe_references(study))
     inputs.reference_genes_input()
     if panel.references.empty:
         st.warning("The panel has no reference genes, so the lab must bring its own.")
         return
+    st.markdown(describe_references(study))
     show_table(panel.references, column_config=_COLUMNS)
     if simulated := advise(study).assay_text:
         st.info(escaped(simulated))

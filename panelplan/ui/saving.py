@@ -1,11 +1,20 @@
 """Saving the study at any stage, and opening it again."""
 
+from functools import partial
 from typing import Any
 
 from panelplan.cohort import Upload
+from panelplan.errors import InputError
+from panelplan.loading import prepared_today
+from panelplan.loading.cache import attempt
 from panelplan.ui.study import finished_study
 from panelplan.ui.widgets import download, escaped
 from panelplan.ui.workspace import workspace
+
+_UNCHECKED = (
+    "The results shown are the stored ones, but this release prepares and checks these data "
+    "differently. Before you rely on them, measure again: change the seed on the Trade-off page."
+)
 
 
 def save_button(label: str = "Saved study", **options: Any) -> None:
@@ -23,4 +32,10 @@ def open_saved(file: Upload) -> None:
     from panelplan.storage import open_plan
 
     saved = open_plan(file.data)
-    workspace().open(saved.plan, saved.cached, f"the opening of {escaped(file.name)}")
+    space = workspace()
+    space.open(saved.plan, saved.cached, f"the opening of {escaped(file.name)}")
+    if saved.study and saved.plan.pilot.held and saved.plan.pilot.answers.label is None:
+        today = attempt(partial(prepared_today, saved.study.dataset, saved.plan))
+        if today is not saved.study.dataset:
+            found = today.in_app if isinstance(today, InputError) else today.technical
+            space.notices = (_UNCHECKED, *filter(None, [found]))

@@ -155,7 +155,8 @@ def test_labelled_new_samples_get_an_error_count(run, study):
     said = run("predict model.json new.csv --samples sheet.csv --out calls.csv")[2]
     assert (
         "By the labels in 'diagnosis', 1 of 4 samples went to the wrong class "
-        "(0 of 1 normal, 1 of 3 tumour). Another 1 got no call."
+        "(0 of 1 normal, 1 of 3 tumour). Another 1 got no call. "
+        "Not counted: 1 with another label or none."
     ) in said
     assert "wrong class" not in run("predict model.json new.csv")[2]
     calls = pd.read_csv("calls.csv")

@@ -3,7 +3,9 @@ from pathlib import Path
 import pytest
 
 from panelplan.advice import advise
-from panelplan.storage import open_study
+from panelplan.dataset import prepare
+from panelplan.settings import Method
+from panelplan.storage import open_study, save_study
 from panelplan.study import planning
 from tests.planted import measured
 from tests.ui.planner import (
@@ -79,3 +81,11 @@ def test_settings_that_only_the_command_line_offers_survive_every_page(app):
         visit(app, page)
     visit(visit(app, "design", "Validation and cross-check"), "panel", "Reference genes")
     assert space(app).plan == before
+
+
+def test_stored_results_that_were_never_checked_are_called_so(app):
+    drop(app, EXPRESSION, "old.panelplan", VERSION_1)  # its batches were not heeded
+    assert "the stored ones" in said(app.warning)
+    today = prepare(measured("log"))
+    study = planning.plan_study(today, Method(repeats=10, panel_sizes=(5,)))
+    assert not space(drop(app, EXPRESSION, "new.panelplan", save_study(study))).notices
