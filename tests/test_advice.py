@@ -58,7 +58,7 @@ def test_the_best_design_for_a_budget(diffuse):
 
 def test_a_clearly_better_design_is_named_beside_a_cheap_one(diffuse):
     cheap = with_goal(diffuse, target=0.7, absolute=True)
-    named = int(advise(cheap).upgrade_text.split("give ")[1].split("%")[0])
+    named = int(advise(cheap).upgrade_text.split("gives ")[1].split("%")[0])
     assert named >= 100 * cheap.designs.of(cheap.design).accuracy + 3.5
 
 
