@@ -1,5 +1,6 @@
 """A table of any origin, held as numbers with its text beside them."""
 
+import mmap
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -166,7 +167,9 @@ def build_grid(
 
 def _enlarged(array: np.ndarray, shape: tuple[int, int], padding: float | np.uint8) -> np.ndarray:
     """The new rows are left unwritten, so that they take no memory until they are used."""
-    larger = np.empty(shape, array.dtype)
+    # np.empty asks for huge pages, which a virtual machine takes longer to supply than we to parse.
+    memory = mmap.mmap(-1, shape[0] * shape[1] * array.itemsize, access=mmap.ACCESS_COPY)
+    larger = np.ndarray(shape, array.dtype, memory)
     n_rows, width = array.shape
     larger[:n_rows, :width], larger[:n_rows, width:] = array, padding
     return larger
