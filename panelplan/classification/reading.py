@@ -12,6 +12,7 @@ from panelplan.errors import AmbiguousInput, InputError
 from panelplan.preprocessing import Preprocessor
 from panelplan.preprocessing.steps import rising_with_rna
 from panelplan.readers import Source, read_cohort
+from panelplan.readers.formats.sequencing import STRANDS
 from panelplan.readers.matrix import EMPTY_SAMPLES
 from panelplan.readers.orientation import ORIENTATIONS
 from panelplan.readers.scale import SCALE_LABELS, scale_as_given, scale_is_declared
@@ -30,7 +31,7 @@ def read_like(training: Preprocessor, *paths: Source, **options: Any) -> Cohort:
         As for `read_cohort`.
     """
     given = {option: value for option, value in options.items() if value is not None}
-    read = partial(read_cohort, *paths, **{"strand": training.strand, **given})
+    read = partial(read_cohort, *paths, **given)
     readings: dict[int, Cohort] = {}  # by the number of training genes found
     refusals = []
     for orientation in [given["orientation"]] if "orientation" in given else [None, *ORIENTATIONS]:
@@ -43,11 +44,31 @@ def read_like(training: Preprocessor, *paths: Source, **options: Any) -> Cohort:
             continue
         found = int(cohort.values.columns.isin(training.genes).sum())
         if found > len(training.genes) / 2:
+            if "strand" not in given and any(d.option == "strand" for d in cohort.decisions):
+                return _on_nearest_strand(training, partial(read_like, training, *paths, **given))
             return _with_empty_samples(cohort)
         readings.setdefault(found, cohort)
     if refusals and not any(readings):
         raise refusals[0]
     return readings[max(readings)]  # which is then refused for the genes that it lacks
+
+
+def _on_nearest_strand(training: Preprocessor, read: Callable[..., Cohort]) -> Cohort:
+    """A few STAR files may favour another strand than the training cohort did as a whole."""
+
+    def distance(cohort: Cohort) -> tuple[int, float]:
+        values, objections = training.process(
+            cohort, cohort.values.columns.intersection(training.genes)
+        )
+        return sum(map(bool, objections)), np.nansum(np.abs(values - training.training.mean))
+
+    cohorts = {strand: read(strand=strand) for strand in STRANDS}
+    strand = min(cohorts, key=lambda name: distance(cohorts[name]))
+    note = (
+        f"STAR's {strand} counts are used, as they are the nearest to the training data. If that "
+        "was counted on another strand, set the strand."
+    )
+    return replace(cohorts[strand], notes=(*cohorts[strand].notes, note))
 
 
 def _with_all_genes(training: Preprocessor, read: Callable[..., Cohort], **options: Any) -> Cohort:

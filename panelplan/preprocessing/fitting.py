@@ -52,13 +52,7 @@ def fit_preprocessor(cohort: Cohort, recipe: Recipe | None = None) -> Fit:
         offsets = _batch_offsets(processed, summary, cohort.samples[recipe.batch])
         notes.append(f"Removed each gene's offset between the batches in {recipe.batch!r}.")
     preprocessor = Preprocessor(
-        tuple(inputs),
-        tuple(inputs[markers]),
-        steps,
-        summary,
-        offsets,
-        scale_as_given(cohort),
-        strand=next((made.value for made in cohort.decisions if made.option == "strand"), None),
+        tuple(inputs), tuple(inputs[markers]), steps, summary, offsets, scale_as_given(cohort)
     )
     X = preprocessor.finish(processed, cohort.samples).compress(markers, axis=1)
     normalisers = inputs[references][np.argsort(summary.sd[references], kind="stable")]

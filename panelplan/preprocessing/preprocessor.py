@@ -125,7 +125,6 @@ class Preprocessor:
     batch_offsets: dict[str, Floats]
     scale_as_given: str | None = None  # of the training files: delta Ct is "log" once it is read
     aliases: dict[str, tuple[str, ...]] = field(default_factory=dict)  # other names, by input
-    strand: str | None = None  # which of STAR's columns was counted
 
     @property
     def recipe(self) -> Recipe:

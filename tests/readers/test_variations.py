@@ -133,13 +133,28 @@ def test_a_target_typed_in_another_case_on_another_plate(read):
     assert list(read(f"{first}A3,P1,Gapdh,25.5\n").values) == ["GAPDH", "Gapdh"]
 
 
-def test_a_new_sample_is_counted_on_the_training_strand(read):
-    def star(name, reverse_share):
-        reverse = (COUNTS[name] * reverse_share).astype(int)
-        columns = pd.concat([COUNTS[name], COUNTS[name] - reverse, reverse], axis=1)
-        text = "N_unmapped,9,9,9\n" + columns.to_csv(header=False)
+@pytest.mark.parametrize(
+    ("pilot_antisense", "new_antisense", "strand"),
+    [(0.3, 0.2, "unstranded"), (0.2, 0.3, "reverse")],
+)
+def test_a_new_sample_is_counted_on_the_training_strand(
+    read, pilot_antisense, new_antisense, strand
+):
+    rng = np.random.default_rng(1)
+    genes = [f"G{i}" for i in range(100)]
+    levels, is_overlapped = rng.uniform(200, 2000, 100), np.arange(100) % 5 == 0
+
+    def star(name, antisense):
+        reverse = rng.poisson(levels)
+        forward = rng.poisson(is_overlapped * antisense * levels.sum() / 20)
+        counts = pd.DataFrame(np.c_[forward + reverse, forward, reverse], genes)
+        text = "N_unmapped,9,9,9\n" + counts.to_csv(header=False)
         return Upload(f"{name}.ReadsPerGene.out.tab", text.encode())
 
-    training = prepare(read(*(star(name, 0.75) for name in SAMPLES), samples=csv(SHEET)))
-    new = read_like(training.preprocessor, star("S1", 0.9))
-    assert new.values.loc["S1"].to_dict() == COUNTS["S1"].to_dict()
+    def strand_of(cohort):
+        return next(made.value for made in cohort.decisions if made.option == "strand")
+
+    pilot = read(*(star(name, pilot_antisense) for name in SAMPLES), samples=csv(SHEET))
+    new = star("new", new_antisense)
+    assert strand_of(pilot) == strand != strand_of(read(new))
+    assert strand_of(read_like(prepare(pilot).preprocessor, new)) == strand
