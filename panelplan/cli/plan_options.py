@@ -28,7 +28,7 @@ class GoalOptions:
             "NAME=VALUE",
         ),
     ] = None
-    budget: Annotated[float | None, option("Also give the best design for it.", "SUM")] = None
+    budget: Annotated[float | None, option("Recommend only within this sum.", "SUM")] = None
     margin: Annotated[
         float | None, option("Precision of the validation study. [default: 0.1]", "SHARE")
     ] = None

@@ -31,6 +31,12 @@ def test_other_letters_are_read_as_written_or_refused(read, encoding, word):
             assert "Save it as UTF-8" in str(refusal)
 
 
+@pytest.mark.parametrize("word", ["cáncer", "contrôle", "Größe"])
+def test_western_letters_from_excel_are_read(read, word):
+    text = f"gene,A,B\nG1,1.5,2.5\n{word},3.5,4.5\n"
+    assert list(read(text.encode("cp1252")).values)[-1] == word
+
+
 def book(cells, **options):
     buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True, **options}) as workbook:

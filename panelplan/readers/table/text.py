@@ -18,9 +18,8 @@ from panelplan.readers.table.files import File, count_byte
 from panelplan.readers.table.unsupported import NoTable
 
 _CHUNK_CHARACTERS = 2**22
-# A table has few letters to judge by. A weaker guess is often wrong, unless it is Western.
+# A table has few letters to judge by. A weaker guess is often wrong, unless its letters are Western.
 _TRUSTED_CONFIDENCE = 0.1
-_WESTERN = ("Windows-1252", "ISO-8859-1")
 _ROW_END = "\x1e"
 _ROW_BREAK = f"\n{_ROW_END}\n"
 
@@ -89,6 +88,7 @@ class Chunk:
 
 def text_encoding(file: File) -> str:
     detector = chardet.UniversalDetector(encoding_era=chardet.EncodingEra.MODERN_WEB)
+    block = b""
     for block in file.blocks():
         detector.feed(block)
         if detector.done:
@@ -99,7 +99,8 @@ def text_encoding(file: File) -> str:
         raise NoTable(f"{file.name} is no table. Give a text or Excel file of genes by samples.")
     if encoding in ("ascii", "utf-8"):
         return "utf-8"
-    if guess["confidence"] < _TRUSTED_CONFIDENCE and encoding not in _WESTERN:
+    is_weak = guess["confidence"] < _TRUSTED_CONFIDENCE
+    if is_weak and block.decode(encoding, "replace") != block.decode("cp1252", "replace"):
         raise not_utf8(file)
     return encoding
 
