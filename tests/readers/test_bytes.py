@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 import xlsxwriter
 
+from panelplan import read_cohort
+from panelplan.cohort import Upload
 from panelplan.errors import InputError
 from panelplan.readers.table import blocks, text
 
@@ -32,9 +34,11 @@ def test_other_letters_are_read_as_written_or_refused(read, encoding, word):
 
 
 @pytest.mark.parametrize("word", ["cáncer", "contrôle", "Größe"])
-def test_western_letters_from_excel_are_read(read, word):
-    text = f"gene,A,B\nG1,1.5,2.5\n{word},3.5,4.5\n"
-    assert list(read(text.encode("cp1252")).values)[-1] == word
+def test_western_letters_in_a_sheet_from_excel_are_read(word):
+    sheet = "sample,group\n" + "".join(f"S{i},{(word, 'normal')[i % 2]}\n" for i in range(6))
+    matrix = Upload("m.csv", b"gene,S0,S1,S2,S3,S4,S5\nG1,1.5,2,3,4,5,6\nG2,2.5,3,1,5,4,2\n")
+    cohort = read_cohort(matrix, samples=Upload("sheet.csv", sheet.encode("cp1252")))
+    assert set(cohort.labels) == {word, "normal"}
 
 
 def book(cells, **options):

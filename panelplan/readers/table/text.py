@@ -18,7 +18,7 @@ from panelplan.readers.table.files import File, count_byte
 from panelplan.readers.table.unsupported import NoTable
 
 _CHUNK_CHARACTERS = 2**22
-# A table has few letters to judge by. A weaker guess is often wrong, unless its letters are Western.
+# A table has few letters to judge by. A weaker guess stands only if its letters are Western.
 _TRUSTED_CONFIDENCE = 0.1
 _ROW_END = "\x1e"
 _ROW_BREAK = f"\n{_ROW_END}\n"
