@@ -148,6 +148,26 @@ def other_tissue() -> None:
             print(f"Golub's {name}, {kind}: no call for {lymphoma} of 77 lymphomas{held_out}")
 
 
+def shifted_panel() -> None:
+    example = load("chiaretti")
+    patients = part(example, np.flatnonzero(example.labels != ""))
+    for genes in (5, 20):
+        method = Method(phase1_sizes=(10,), panel_sizes=(genes,), repeats=1)
+        study = plan_study(prepare(patients), method, design=Design(10, genes))
+        assert study.panel is not None
+        model, shifted = lock_study(study), replace(patients, values=patients.values + 1)
+        markers = with_genes(shifted, list(model.genes))
+        files = {
+            "markers": [markers],
+            "markers of the controls": [part(markers, np.flatnonzero(markers.labels == "NEG"))],
+            "markers, one sample a file": [part(markers, np.array([i])) for i in range(79)],
+            "with references": [with_genes(shifted, [*model.genes, *study.panel.references.gene])],
+        }
+        for name, cohorts in files.items():
+            calls = pd.concat(map(model.predict, cohorts)).call
+            print(f"{genes} genes shifted by 1, {name}: {sum(calls == NO_CALL)} of {len(calls)}")
+
+
 def load(name: str) -> Cohort:
     cohort = load_cohort(name.split()[0], COHORTS[name][1])
     if name.endswith("by gene"):
@@ -175,3 +195,4 @@ def main(names: list[str]) -> pd.DataFrame:
 if __name__ == "__main__":
     main(sys.argv[1:])
     other_tissue()
+    shifted_panel()

@@ -94,7 +94,7 @@ def fit_to_values(
     if steps.recipe.normalisation == "none":
         weights, harmless = factors.level_weights(), harmless_shift(factors.sd)
         variance = max(np.nanmean(levels**2), (weights * factors.sd) ** 2 @ factors.noise)
-        reach = max(t_bound(n, SELDOM) * np.sqrt(variance * np.exp(optimism)), harmless)
+        reach = max(t_bound(n, RARELY) * np.sqrt(variance * np.exp(optimism)), harmless)
         centres = _class_levels(panel[:, :MOST_GENES], y, weights).values()
         low, high = min(centres), max(centres)
         level = Level(weights, (low + high) / 2, float((high - low) / 2 + reach))

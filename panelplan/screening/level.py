@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 _FEWEST_SHIFTED, _SHARE_SHIFTED = 3, 0.1
+_NEAR = 0.75  # of the limit
 _LEAST_SHIFT = 0.7  # standard deviations of a gene; a small pilot may misplace the level by less
 
 
@@ -24,12 +25,12 @@ class Level:
 
 
 def is_file_shifted(shifts: np.ndarray, limit: float, gene_sd: float) -> bool:
-    """Whether many samples are past one limit, and one shift back would bring the file within both.
+    """Whether many samples are near one limit or past it, and one shift back would mend the file.
 
     Where the markers all rise together, a shifted control has the very values of a case. Only
     the shifted cases beside it give it away.
     """
-    beyond = max(np.sum(shifts > limit), np.sum(shifts < -limit))
+    beyond = max(np.sum(shifts > _NEAR * limit), np.sum(shifts < -_NEAR * limit))
     if beyond < max(_FEWEST_SHIFTED, _SHARE_SHIFTED * len(shifts)):
         return False
     low, high = np.quantile(shifts, [0.03, 0.97])
