@@ -33,6 +33,7 @@ _PATTERNS = 8
 _ENOUGH_EXPLAINED = 0.75
 _GENES_A_PATTERN = 10
 _SLIP_FIT, _SLIP_GAIN = 0.2, 20  # in the fit, and in the log-likelihood
+_NEAR = 0.75  # of the limit of a level
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,12 +107,12 @@ class Level:
 
 
 def is_file_shifted(shifts: np.ndarray, limit: float, gene_sd: float) -> bool:
-    """Whether many samples are past one limit, and one shift back would bring the file within both.
+    """Whether many samples are near one limit or past it, and one shift back would mend the file.
 
     Where the markers all rise together, a shifted control has the very values of a case. Only
     the shifted cases beside it give it away.
     """
-    beyond = max(np.sum(shifts > limit), np.sum(shifts < -limit))
+    beyond = max(np.sum(shifts > _NEAR * limit), np.sum(shifts < -_NEAR * limit))
     if beyond < max(_FEWEST_SHIFTED, _SHARE_SHIFTED * len(shifts)):
         return False
     low, high = np.quantile(shifts, [0.03, 0.97])
