@@ -1,12 +1,11 @@
 """In Chromium: choices outlast changes of files, and a crash, and one design stands everywhere."""
 
-import io
 import json
 import re
+import subprocess
 import sys
 
 import pytest
-from pypdf import PdfReader
 
 from tests.planted import cohort_of, log_values
 from tests.system.driver import ANSWER, Planner, Server, new_browser, write_pilot
@@ -110,6 +109,6 @@ def test_a_picked_design_is_on_every_page_in_the_pdf_and_in_answer_json(browser,
     answer = json.loads(planner.download("answer.json"))
     assert answer["design"]["discovery"] == {"normal": 12, "tumour": 12}
     assert (answer["design"]["genes"], answer["headline"]) == (20, headline)
-    pages = PdfReader(io.BytesIO(planner.download("report.pdf"))).pages
-    text = "".join(page.extract_text() for page in pages)
+    pdf = planner.download("report.pdf")
+    text = subprocess.check_output(["pdftotext", "-raw", "-", "-"], input=pdf).decode()
     assert re.sub(r"\W", "", headline) in re.sub(r"\W", "", text)
