@@ -60,6 +60,10 @@ def test_a_failed_job_lets_go_of_its_data(error):
     job = Job(lambda _, data=data: raising(error("No"))(data), "Working")
     del data
     job.future.result()
+    # A job's thread ends with a collection, during which another one would do nothing.
+    for thread in threading.enumerate():
+        if thread.name == "panelplan-job":
+            thread.join(60)
     gc.collect()
     assert job.failure
     assert alive() is None
