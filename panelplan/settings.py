@@ -44,6 +44,16 @@ MOST_REPEATS = 100_000
 SMALLEST_MARGIN = 0.001
 SMALLEST_PREVALENCE = 1e-6
 
+Use = Literal["balanced", "rule out", "rule in"]
+Question = Literal["diagnosis", "prognosis"]
+
+# The statistic and the classifier of a method that names none.
+METHOD_OF_PROTOCOL: dict[Protocol, dict[str, str]] = {
+    "study": {"statistic": "t", "classifier": "svm"},
+    "paper": {"statistic": "t", "classifier": "svm"},
+}
+_BY_PROTOCOL: Any = None
+
 
 @dataclass_transform(frozen_default=True)
 def _validated(cls: type[T]) -> type[T]:
@@ -78,6 +88,11 @@ def _require_within(what: str, value: float | None, least: float, most: float) -
         low, high = (f"{limit:,.2f}".removesuffix(".00") for limit in (least, most))
         given = f"{value:,}" if isinstance(value, int) else f"{value:g}"
         raise InputError(f"Give {what} from {low} to {high}, not {given}.")
+
+
+def _require_rate(what: str, rate: float | None) -> None:
+    if rate is not None and not 0 < rate < 1:
+        raise InputError(f"Give the {what} as a share between 0 and 1, such as 0.9, not {rate:g}.")
 
 
 @_validated
@@ -220,14 +235,39 @@ class GeneRules:
 
 
 @_validated
+class Assumptions:
+    """What a plan without a pilot takes the genes to be like. Give `effect` or `auc`.
+
+    Parameters
+    ----------
+    effect : float, optional
+        Each informative gene's difference between the classes, in standard deviations.
+    auc : float, optional
+        That of the best possible test.
+    genes, informative : int
+        The genes measured, and those among them that differ between the classes.
+    correlation : float
+        Between the informative genes, within a class.
+    """
+
+    effect: float | None = None
+    auc: float | None = None
+    genes: int = 20_000
+    informative: int = 50
+    correlation: float = 0.0
+
+
+@_validated
 class Method:
     """How the designs are measured.
 
     Parameters
     ----------
-    statistic : {"t", "wilcoxon", "nonredundant"}
+    statistic : {"moderated", "t", "wilcoxon"}
+        By default "moderated", or "t" under the paper's protocol.
     protocol : {"study", "paper"}
-    classifier : {"svm", "ebc"}
+    classifier : {"linear", "svm", "ebc"}
+        By default "linear", or "svm" under the paper's protocol.
     phase1_sizes, panel_sizes : tuple of int, optional
         The patients per group and the genes to try. By default, from the size of the data.
     repeats : int, optional
@@ -236,9 +276,9 @@ class Method:
     genes : GeneRules
     """
 
-    statistic: Statistic = "t"
+    statistic: Statistic = _BY_PROTOCOL
     protocol: Protocol = "study"
-    classifier: str = "svm"
+    classifier: str = _BY_PROTOCOL
     phase1_sizes: tuple[int, ...] | None = None
     panel_sizes: tuple[int, ...] | None = None
     repeats: int | None = None
@@ -246,6 +286,8 @@ class Method:
     genes: GeneRules = GeneRules()
 
     def __post_init__(self) -> None:
+        for name, usual in METHOD_OF_PROTOCOL[self.protocol].items():
+            vars(self)[name] = getattr(self, name) or usual
         if self.classifier not in LEARNERS:
             choices = " or ".join(LEARNERS)
             raise InputError(f"The classifier must be {choices}, not {self.classifier!r}.")
@@ -267,8 +309,9 @@ class Goal:
     absolute : bool
     assurance : float
         The chance with which a design must reach the target.
-    study_size : int, optional
-        Patients per group in all. By default, as many as were uploaded.
+    study_size : int or "auto", optional
+        Patients per group in all. By default, as many as were uploaded. "auto" finds the smallest
+        study that meets the target.
     reference_genes : int
     prices : Prices
     budget : float, optional
@@ -276,17 +319,38 @@ class Goal:
         The precision of sensitivity and specificity in the validation study.
     quoted : tuple of str
         Prices that are the planner's own although they equal their placeholders.
+    cases, controls : int, optional
+        The whole study's patients of one class, in place of `study_size`.
+    sensitivity, specificity : float, optional
+        A clinical target. The threshold is set for one rate, and the other is the least useful.
+    use : {"balanced", "rule out", "rule in"}, optional
+        What the test is for. By default it rules out if a sensitivity is given, and rules in if
+        only a specificity is.
+    question : {"diagnosis", "prognosis"}, optional
+        The forecast's prior. By default, the cautious one.
+    external : bool
+        Whether the upload is someone else's data, and so no part of the planned study.
+    failed_assays : float
+        The share of patients whose sample gives no result.
     """
 
     target: float = 0.95
     absolute: bool = False
     assurance: float = 0.8
-    study_size: int | None = None
+    study_size: int | Literal["auto"] | None = None
     reference_genes: int = 5
     prices: Prices = Prices()
     budget: float | None = None
     margin: float = 0.1
     quoted: tuple[str, ...] = ()
+    cases: int | None = None
+    controls: int | None = None
+    sensitivity: float | None = None
+    specificity: float | None = None
+    use: Use | None = None
+    question: Question | None = None
+    external: bool = False
+    failed_assays: float = 0.05
 
     def __post_init__(self) -> None:
         if not 0.5 < self.target <= 1:
@@ -302,12 +366,29 @@ class Goal:
                 f"Give the margin as a share below 0.5 and of at least 0.001, not {self.margin:g}."
             )
         _require_within("a number of reference genes", self.reference_genes, 0, MOST_GENES)
-        _require_within("a study size, per group,", self.study_size, 1, LARGEST_STUDY)
+        if self.study_size != "auto":
+            _require_within("a study size, per group,", self.study_size, 1, LARGEST_STUDY)
+        _require_within("a number of cases", self.cases, 1, LARGEST_STUDY)
+        _require_within("a number of controls", self.controls, 1, LARGEST_STUDY)
+        _require_rate("sensitivity", self.sensitivity)
+        _require_rate("specificity", self.specificity)
+        if self.purpose == "rule out" and self.sensitivity is None:
+            raise InputError("A test that rules out needs a sensitivity, such as 0.9.")
+        if self.purpose == "rule in" and self.specificity is None:
+            raise InputError("A test that rules in needs a specificity, such as 0.9.")
+        _require_within("the failed assays as a share", self.failed_assays, 0, 0.9)
         _require_within("the budget as a sum", self.budget, 0, LARGEST_SUM)
         if self.prices.prevalence < SMALLEST_PREVALENCE:
             raise InputError("Give a prevalence of at least one in a million.")
         for name in PRICE_NAMES:
             _require_within("a price", getattr(self.prices, name), 0, LARGEST_SUM)
+
+    @property
+    def purpose(self) -> Use:
+        """What the test is for. A balanced test heeds neither rate."""
+        if self.use:
+            return self.use
+        return "rule out" if self.sensitivity else "rule in" if self.specificity else "balanced"
 
     @property
     def placeholders(self) -> tuple[str, ...]:
@@ -331,8 +412,14 @@ class Validation:
     fold_change: float | None = None  # of the best gene, in standard deviations
     genes: int | None = None  # measured
     tolerance: float = 0.1  # the accuracy that may be given up
+    lowest_sensitivity: float | None = None  # that would be acceptable
+    lowest_specificity: float | None = None
+    power: float = 0.8
 
     def __post_init__(self) -> None:
+        _require_rate("lowest acceptable sensitivity", self.lowest_sensitivity)
+        _require_rate("lowest acceptable specificity", self.lowest_specificity)
+        _require_within("the power as a share", self.power, 0.5, 0.99)
         _require_within("the sensitivity as a share", self.sensitivity, 0, 1)
         _require_within("the specificity as a share", self.specificity, 0, 1)
         _require_within("a standardised fold change", self.fold_change, 0.05, 100)
@@ -425,6 +512,8 @@ class Plan:
     classifier: ClassifierChoices = ClassifierChoices()
     phase2: Phase2 = Phase2()
     model: ModelChoices = ModelChoices()
+    assumptions: Assumptions | None = None  # planned from in place of the pilot, which waits
+    beside_paper: bool = False  # whether the paper's t and SVM are measured too, to be drawn
 
     def edit(self, changes: Mapping[str, Any]) -> "Plan":
         """This plan with other values at dotted paths, such as ``{"goal.prices.assay": 12}``."""
