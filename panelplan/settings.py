@@ -517,10 +517,22 @@ class Plan:
 
     def edit(self, changes: Mapping[str, Any]) -> "Plan":
         """This plan with other values at dotted paths, such as ``{"goal.prices.assay": 12}``."""
+        protocol = changes.get("method.protocol", self.method.protocol)
+        if protocol != self.method.protocol and protocol in METHOD_OF_PROTOCOL:
+            changes = {**_following(self.method, protocol), **changes}
         with refusing():
             plan = _edited(self, changes)
         typed = [name for name in plan.goal.placeholders if f"goal.prices.{name}" in changes]
         return _edited(plan, {"goal.quoted": (*plan.goal.quoted, *typed)}) if typed else plan
+
+
+def _following(method: Method, protocol: Protocol) -> dict[str, str]:
+    """What came with one protocol goes with it. What the planner chose stays."""
+    return {
+        f"method.{name}": METHOD_OF_PROTOCOL[protocol][name]
+        for name, usual in METHOD_OF_PROTOCOL[method.protocol].items()
+        if getattr(method, name) == usual
+    }
 
 
 def _edited(value: Any, changes: Mapping[str, Any]) -> Any:

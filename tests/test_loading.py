@@ -143,3 +143,33 @@ def test_a_corrected_sheet_does_not_reverse_the_guessed_groups():
     guessed = Plan().edit({"pilot.expression": (matrix(),), "pilot.sheet": labelled(9)})
     plan, _ = after({"pilot.sheet": labelled(7)}, plan=guessed)
     assert load(plan, {}).dataset.classes == load(guessed, {}).dataset.classes == ("X", "Y")
+
+
+def test_a_class_size_below_the_new_upload_lapses_alone():
+    sizes = {"goal.study_size": "auto", "goal.cases": 7, "goal.controls": 8}
+    small = CHOSEN.edit({"pilot.answers.patient": "", **sizes})
+    plan, notices = after({"data.left_out": ()}, plan=small)
+    assert (plan.goal.study_size, plan.goal.cases, plan.goal.controls) == ("auto", None, 8)
+    assert "number of cases of 7" in notices
+
+
+def test_a_study_may_be_smaller_than_someone_elses_data_but_not_than_its_own():
+    sizes = {"goal.external": True, "goal.study_size": 5}
+    external = CHOSEN.edit({"pilot.answers.patient": "", **sizes})
+    assert after({"data.left_out": ()}, plan=external)[0].goal.study_size == 5
+    plan, notices = after({"goal.external": False}, plan=external)
+    assert plan.goal.study_size is None and "study size of 5" in notices
+
+
+def test_other_samples_are_not_taken_to_be_someone_elses():
+    others = {"pilot.expression": (matrix("t"),), "pilot.sheet": sheet("t")}
+    plan, notices = after(others, plan=CHOSEN.edit({"goal.external": True}))
+    assert not plan.goal.external and "someone else's" in notices
+
+
+def test_a_diagnosis_does_not_pass_to_other_classes():
+    diagnosis = CHOSEN.edit({"goal.question": "diagnosis"})
+    assert after({"data.left_out": ()}, plan=diagnosis)[0].goal.question == "diagnosis"
+    relapse = Upload("sheet.csv", sheet(case="relapse").data.replace(b"normal", b"remission"))
+    plan, notices = after({"pilot.sheet": relapse}, plan=diagnosis)
+    assert plan.goal.question is None and "no longer taken as a diagnosis" in notices

@@ -42,3 +42,22 @@ def test_a_price_is_a_placeholder_until_it_is_given_even_at_the_same_value():
 def test_every_public_name_can_be_imported():
     assert {"plan_study", "Goal", "Method", "advise", "Recipe"} <= set(panelplan.__all__)
     assert [getattr(panelplan, name).__name__ for name in panelplan.__all__] == panelplan.__all__
+
+
+def test_the_papers_protocol_brings_its_method_unless_another_was_chosen():
+    paper = Plan().edit({"method.protocol": "paper"})
+    assert paper.method == Method(protocol="paper") == Method("t", "paper", "svm")
+    assert paper.edit({"method.protocol": "study"}) == Plan()
+    chosen = Plan(method=Method("wilcoxon")).edit({"method.protocol": "paper"})
+    assert chosen.method == Method("wilcoxon", "paper", "svm")
+
+
+def test_what_a_test_is_for_follows_the_rates_unless_it_is_said():
+    assert Goal().purpose == "balanced"
+    assert Goal(sensitivity=0.9, specificity=0.4).purpose == "rule out"
+    assert Goal(specificity=0.95).purpose == "rule in"
+    assert Goal(sensitivity=0.5, specificity=0.95, use="rule in").purpose == "rule in"
+    with pytest.raises(InputError, match="needs a sensitivity"):
+        Goal(use="rule out")
+    with pytest.raises(InputError, match=r"such as 0\.9, not 90"):
+        Goal(sensitivity=90)

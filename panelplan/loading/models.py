@@ -62,6 +62,8 @@ def final_model(plan: Plan, study: Study, cache: Cache) -> "FinalModel":
 
 
 def final_model_key(plan: Plan, study: Study) -> Hashable:
-    unpriced = replace(study.goal, prices=Goal.prices, budget=None, quoted=())
+    prevalence = replace(Goal.prices, prevalence=study.goal.prices.prevalence)
+    unpriced = replace(study.goal, prices=prevalence, budget=None, quoted=())
     design = plan.phase2.design or study.design
-    return "final model", study.dataset.digest, study.method, unpriced, design, plan.phase2
+    aim = unpriced, study.validation
+    return "final model", study.dataset.digest, study.method, aim, design, plan.phase2

@@ -23,6 +23,7 @@ from panelplan.loading.reading import (
 from panelplan.settings import (
     DataChoices,
     GeneRules,
+    Goal,
     Phase2,
     Pilot,
     Plan,
@@ -50,12 +51,9 @@ def revise(old: Plan, new: Plan, cache: Cache) -> tuple[Plan, tuple[str, ...]]:
         changes["method.genes"] = _rules_for(dataset, new.method.genes, notices)
     if (new.pilot, new.data) != (old.pilot, old.data):
         changes |= _same_way_round(load(old, cache), loaded)
-        size, uploaded = new.goal.study_size, min(dataset.patients_per_class())
-        if size and size < uploaded and "goal.study_size" not in changes:
-            notices.append(
-                f"The study size of {size} was cleared: the data has {uploaded} a group."
-            )
-            changes["goal.study_size"] = None
+        changes |= _question_for(load(old, cache), loaded, new.goal, notices)
+    if _profiled(new) != _profiled(old) and not (new.goal.external or new.assumptions):
+        changes |= _sizes_for(dataset, new.edit(changes).goal, notices)
     is_stored = new.pilot.held and new.pilot.answers.label is None
     if is_stored and new.method != old.method and prepared_today(dataset, new) is not dataset:
         # A plan that names its label column no longer finds the stored dataset, but Undo does.
@@ -69,6 +67,35 @@ def revise(old: Plan, new: Plan, cache: Cache) -> tuple[Plan, tuple[str, ...]]:
             "stage measured. The final model is trained again, on the new panel."
         )
     return new, tuple(notices)
+
+
+def _profiled(plan: Plan) -> tuple[object, ...]:
+    """What decides which patients are already part of the study."""
+    return plan.pilot, plan.data, plan.goal.external, plan.assumptions is None
+
+
+def _sizes_for(dataset: Dataset, goal: Goal, lapsed: list[str]) -> dict[str, None]:
+    """A study cannot be smaller than its own pilot."""
+    uploaded = dataset.endpoint.by_role(dataset.patients_per_class())
+    limits = {
+        "study_size": ("study size", min(uploaded.values()), " a group"),
+        **{f"{role}s": (f"number of {role}s", count, "") for role, count in uploaded.items()},
+    }
+    changes: dict[str, None] = {}
+    for name, (what, fewest, unit) in limits.items():
+        if isinstance(size := getattr(goal, name), int) and size < fewest:
+            lapsed.append(f"The {what} of {size} was cleared: the data has {fewest}{unit}.")
+            changes[f"goal.{name}"] = None
+    return changes
+
+
+def _question_for(old: Loaded, new: Loaded, goal: Goal, lapsed: list[str]) -> dict[str, None]:
+    """The hopeful prior of a diagnosis must not pass unnoticed to another outcome."""
+    before, now = ({*each.cases, *each.controls} for each in (old, new))
+    if goal.question != "diagnosis" or old.dataset is None or before & now:
+        return {}
+    lapsed.append("These are other classes, so the question is no longer taken as a diagnosis.")
+    return {"goal.question": None}
 
 
 def _chooser(plan: Plan) -> tuple[object, ...]:
@@ -92,7 +119,7 @@ def _for_other_files(old: Plan, new: Plan, cache: Cache, notices: list[str]) -> 
     said = dict(each for each in _said_of_the_values(new) if each in _said_of_the_values(old))
     if not said:
         return new
-    unsaid = new.edit({path: False if path.endswith("biological") else None for path in said})
+    unsaid = new.edit({path: None if path.startswith("pilot.") else False for path in said})
     cohort, earlier = (read_files(files, cache).cohort for files in (now, before))
     if cohort is None and is_refused(read_files(unsaid.pilot, cache)):
         return new
@@ -110,6 +137,8 @@ def _said_of_the_values(plan: Plan) -> Iterator[tuple[str, str]]:
             yield f"pilot.answers.{option}", f"the {answer_name(option)} ({value or 'none'})"
     if plan.data.recipe.biological:
         yield "data.recipe.biological", "that the groups' overall difference is biological"
+    if plan.goal.external:
+        yield "goal.external", "that the data is someone else's"
 
 
 def _with_phase2_labels(old: Plan, new: Plan, cache: Cache, notices: list[str]) -> Plan:
@@ -161,4 +190,5 @@ def with_example(plan: Plan, pilot_only: bool = False) -> Plan:
     pilot = Pilot(example="pilot" if pilot_only else "cohort")
     size = FULL_SIZE if pilot_only else None
     changes = {"goal.study_size": size} if pilot_only or plan.pilot.example == "pilot" else {}
-    return plan.edit({"pilot": pilot, "data": DataChoices(cases, controls), **changes})
+    data = DataChoices(cases, controls)
+    return plan.edit({"pilot": pilot, "data": data, "assumptions": None, **changes})
