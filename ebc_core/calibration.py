@@ -40,11 +40,17 @@ NO_SIGNAL = Calibration(sharpness=0.0, trust=0.0)
 
 
 def fit_calibration(
-    scores: np.ndarray, y: np.ndarray, patients: np.ndarray, counts: np.ndarray
+    scores: np.ndarray,
+    y: np.ndarray,
+    patients: np.ndarray,
+    counts: np.ndarray,
+    *,
+    fixed_genes: bool = False,
 ) -> Calibration:
     """Fit to held-out log-likelihoods (samples, classes) of samples whose classes are `y`.
 
     `counts` are the samples of each class that the models behind `scores` were trained on.
+    `fixed_genes` says that other patients chose the genes, as for the panel stage.
     """
     if len(np.unique(y)) < 2 or np.ptp(scores, axis=1).max() == 0:
         return NO_SIGNAL
@@ -71,7 +77,7 @@ def fit_calibration(
         ridge = coefficients * [0, 1]
         return loss + ridge @ ridge / 2, slope + ridge
 
-    bounds = [(0, spread), (0, None)]  # never sharper than the raw model
+    bounds = [(0, None), (0, None)]
     best = minimize(loss_and_slope, [0, 0], jac=True, bounds=bounds, method="SLSQP").x
     if best[0] <= 0:
         return NO_SIGNAL
@@ -80,7 +86,7 @@ def fit_calibration(
     own = _softmax(np.log(shares) + features @ best)[np.arange(len(y)), y]
     gain = weights @ np.log(ceiling * own / shares[y] + 1 - ceiling)
     # Odds of 5n to 1 against signal: over BIC's charge, since held-out scores are correlated.
-    trust = ceiling * expit(gain - np.log(5 * n))
+    trust = ceiling * expit(gain - (0 if fixed_genes else np.log(5 * n)))
     return Calibration(float(best[0] / spread), float(best[1] * ALLOWANCE_SCALE), float(trust))
 
 
