@@ -17,7 +17,7 @@ def cohorts_folder() -> Path:
     return folder / "cohorts"
 
 
-def load_cohort(name: str, label: str = "class") -> Cohort:
+def load_cohort(name: str, label: str | None = "class") -> Cohort:
     folder = cohorts_folder() / name
     return read_cohort(folder / "expression.csv.gz", samples=folder / "samples.csv", label=label)
 

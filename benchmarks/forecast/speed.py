@@ -18,7 +18,7 @@ def main() -> None:
     y = np.repeat([0, 1], 12)
     X = np.random.default_rng(0).normal(size=(len(y), 20_000))
     X[y == 1, :50] += 1.5
-    pilot = Task("planted", "", "ideal", X, y, np.arange(len(y)))
+    pilot = Task("planted", "", "ideal", "diagnosis", X, y, np.arange(len(y)))
     result = forecast(X, y, study_size=STUDY_SIZE)
     grid = (result.phase1_sizes, result.panel_sizes)
     ours = min(repeat(lambda: forecast(X, y, study_size=STUDY_SIZE).low, number=1, repeat=3))

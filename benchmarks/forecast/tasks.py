@@ -1,9 +1,14 @@
 """Finished studies to forecast: real endpoints, and altered ones that enlarge the training pool."""
 
+import tempfile
 from dataclasses import dataclass, replace
 from functools import cache
+from pathlib import Path
+from typing import Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
+from joblib import Memory
 
 from benchmarks.cohorts import load_cohort
 from empd_core import Binary
@@ -11,38 +16,86 @@ from empd_core.patients import Patients
 from empd_core.ranking import standardise
 from panelplan.dataset import prepare
 
-REST = ()
-# Cohort, label column, the labels of one class, and those of the other.
-ENDPOINTS: tuple[tuple[str, str, tuple[str, ...], tuple[str, ...]], ...] = (
-    ("alon", "class", ("tumor",), REST),
-    ("bhattacharjee", "class", ("SQ",), ("AD",)),
-    ("bhattacharjee", "class", ("AD",), REST),
-    ("bladderbatch", "class", ("Cancer",), REST),
-    ("cervical_mirna", "class", ("tumor",), REST),
-    ("chiaretti", "class", ("T",), REST),
-    ("chiaretti", "bcrabl_vs_neg", ("BCR/ABL",), REST),
-    ("chiaretti", "relapse", ("TRUE",), REST),
-    ("chiaretti", "kinet", ("hyperd.",), REST),
-    ("chiaretti", "mdr", ("POS",), REST),
-    ("chiaretti", "sex", ("F",), REST),
-    ("chiaretti", "BT", ("B1", "B2"), ("B3", "B4")),
-    ("golub", "class", ("AML",), REST),
-    ("golub", "sex", ("F",), REST),
-    ("gordon", "class", ("mesothelioma",), REST),
-    ("huang_subset", "class", ("high",), REST),
-    ("khan", "class", ("EWS",), REST),
-    ("khan", "class", ("RMS",), REST),
-    ("pickrell", "class", ("male",), REST),
-    ("pomeroy", "class", ("died",), REST),
-    ("shipp", "class", ("FL",), REST),
-    ("singh", "class", ("Tumor",), REST),
-    ("tcga_brca_mirna", "class", ("tumor",), REST),
-    ("tcga_brca_paired", "class", ("tumor",), REST),
-    ("yeoh", "class", ("Hyperdip50",), REST),
-    ("yeoh", "subtype", ("TEL-AML",), REST),
-    ("yeoh", "subtype", ("MLL",), REST),
-    ("yeoh", "subtype", ("E2A-PBX1",), REST),
+Question = Literal["diagnosis", "prognosis"]
+
+stored = Memory(Path(tempfile.gettempdir()) / "panelplan-backtest", verbose=0).cache
+
+
+class Outcome(NamedTuple):
+    cohort: str
+    label: str
+    cases: tuple[str, ...]
+    controls: tuple[str, ...] = ()  # by default every other label
+    by: tuple[str, float] | None = None  # the column of times, and the horizon for the event
+
+
+# What a sample is: its tissue, subtype, receptor or mutation.
+_DIAGNOSES = (
+    Outcome("alon", "class", ("tumor",)),
+    Outcome("beer", "kras", ("+",)),
+    Outcome("bhattacharjee", "class", ("SQ",), ("AD",)),
+    Outcome("bhattacharjee", "class", ("AD",)),
+    Outcome("bladderbatch", "class", ("Cancer",)),
+    Outcome("blaveri", "class", ("invasive",)),
+    Outcome("cervical_mirna", "class", ("tumor",)),
+    Outcome("chiaretti", "class", ("T",)),
+    Outcome("chiaretti", "bcrabl_vs_neg", ("BCR/ABL",)),
+    Outcome("chiaretti", "kinet", ("hyperd.",)),
+    Outcome("chiaretti", "sex", ("F",)),
+    Outcome("chiaretti", "BT", ("B1", "B2"), ("B3", "B4")),
+    Outcome("christensen", "class", ("blood",)),
+    Outcome("golub", "class", ("AML",)),
+    Outcome("golub", "sex", ("F",)),
+    Outcome("gordon", "class", ("mesothelioma",)),
+    Outcome("karlan", "class", ("tumor", "metastatic")),
+    Outcome("karlan", "histology", ("ser",)),
+    Outcome("khan", "class", ("EWS",)),
+    Outcome("khan", "class", ("RMS",)),
+    Outcome("laiho", "class", ("proximal",)),
+    Outcome("nci60_p53", "class", ("MUT",)),
+    Outcome("pickrell", "class", ("male",)),
+    Outcome("shipp", "class", ("FL",)),
+    Outcome("singh", "class", ("Tumor",)),
+    Outcome("sorlie", "er_status", ("1",), ("0",)),
+    Outcome("su", "class", ("tissue1", "tissue2")),
+    Outcome("tcga_brca_mirna", "class", ("tumor",)),
+    Outcome("tcga_brca_paired", "class", ("tumor",)),
+    Outcome("yeoh", "class", ("Hyperdip50",)),
+    Outcome("yeoh", "subtype", ("TEL-AML",)),
+    Outcome("yeoh", "subtype", ("MLL",)),
+    Outcome("yeoh", "subtype", ("E2A-PBX1",)),
 )
+# How the disease will run or respond, and its stage and grade.
+_PROGNOSES = (
+    Outcome("beer", "died", ("1",), by=("months", 36)),
+    Outcome("beer", "stage", ("3",)),
+    Outcome("beer", "differentiation", ("Poor",)),
+    Outcome("blaveri", "vital_status", ("deceased",), by=("days", 548)),
+    Outcome("blaveri", "recurrence", ("recurrence",)),
+    Outcome("bullinger", "died", ("1",), by=("days", 365)),
+    Outcome("chiaretti", "relapse", ("TRUE",)),
+    Outcome("chiaretti", "mdr", ("POS",)),
+    Outcome("huang_subset", "class", ("high",)),
+    Outcome("karlan", "vital_status", ("deceased",), by=("days", 1461)),
+    Outcome("karlan", "stage", ("3", "4")),
+    Outcome("karlan", "grade", ("3",)),
+    Outcome("lips", "class", ("late",)),
+    Outcome("mantle", "died", ("1",), by=("years", 2)),
+    Outcome("pomeroy", "class", ("died",)),
+    Outcome("rosenwald", "died", ("1",), by=("years", 3)),
+    Outcome("sorlie", "died", ("1",), by=("months", 30)),
+    Outcome("sorlie", "grade", ("3",), ("1", "2")),
+    Outcome("sorlie", "node_status", ("1", "2"), ("0",)),
+    Outcome("sveen", "status", ("deceased_or_recurrence",), by=("days", 1826)),
+    Outcome("sveen", "stage", ("3",)),
+    Outcome(
+        "tcga_ov_mirna", "vital_status", ("deceased",), by=("days_to_death_or_last_contact", 1096)
+    ),
+    Outcome("tcga_ov_mirna", "stage", ("3", "4")),
+    Outcome("tcga_ov_mirna", "grade", ("3", "4")),
+    Outcome("tcga_ov_mirna", "debulking", ("suboptimal",)),
+)
+ENDPOINTS = _DIAGNOSES + _PROGNOSES
 ALTERATIONS = ("subset", "diluted", "mislabelled", "planted", "ideal", "surrogate", "shuffled")
 _ALTERATION_SHARES = (0.21, 0.2, 0.11, 0.15, 0.14, 0.12, 0.07)
 _LARGEST_STUDY = 300
@@ -53,6 +106,7 @@ class Task:
     name: str
     study: str  # what is left out together
     kind: str  # "real" or one of ALTERATIONS
+    question: Question
     X: np.ndarray
     y: np.ndarray
     groups: np.ndarray
@@ -78,15 +132,45 @@ class Task:
         return replace(self, X=self.X[rows], y=self.y[rows], groups=groups)
 
 
+def real_tasks() -> list[Task]:
+    return [real_task(index) for index in range(len(ENDPOINTS))]
+
+
 @cache
 def real_task(index: int) -> Task:
-    name, label, cases, controls = ENDPOINTS[index]
-    cohort = load_cohort(name, label)
-    controls = controls or tuple(sorted(set(cohort.labels) - {"", *cases}))
-    data = prepare(cohort, classes={"control": controls, "case": cases})
-    groups = np.arange(len(data.y)) if data.groups is None else data.groups
+    outcome = ENDPOINTS[index]
+    name, label, cases = outcome[:3]
     title = f"{name} {'+'.join(cases) if label in ('class', 'subtype') else label}"
-    return Task(title, name.split("_")[0], "real", data.X, data.y, groups)
+    study = "tcga_brca" if name.startswith("tcga_brca") else name  # the two share patients
+    question: Question = "diagnosis" if outcome in _DIAGNOSES else "prognosis"
+    return Task(title, study, "real", question, *_prepared(*outcome))
+
+
+_cohort = cache(load_cohort)
+
+
+@stored
+def _prepared(
+    name: str,
+    label: str,
+    cases: tuple[str, ...],
+    controls: tuple[str, ...],
+    by: tuple[str, float] | None,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Values, classes and patients, preprocessed by default."""
+    cohort = _cohort(name, None)
+    labels = cohort.samples[label]
+    is_case = labels.isin(cases)
+    is_control = labels.isin(controls) if controls else ~is_case & (labels != "")
+    if by:  # a patient who was censored before the horizon is in neither class
+        time = pd.to_numeric(cohort.samples[by[0]], errors="coerce")
+        is_case, is_control = is_case & (time <= by[1]), time > by[1]
+    classes = np.select([is_case, is_control], ["case", "control"], "")
+    samples = cohort.samples.assign(outcome=classes)
+    patient = "patient" if "patient" in samples else ""
+    cohort = replace(cohort, samples=samples, label="outcome", patient=patient)
+    data = prepare(cohort, classes={"control": ["control"], "case": ["case"]})
+    return data.X, data.y, np.arange(len(data.y)) if data.groups is None else data.groups
 
 
 def altered_task(index: int, variant: int) -> Task:

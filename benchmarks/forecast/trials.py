@@ -1,13 +1,10 @@
 """Pilots drawn from each task, beside what the finished study measures. Kept between runs."""
 
-import tempfile
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
-from joblib import Memory
 
-from benchmarks.forecast.tasks import ENDPOINTS, Task, altered_task, real_task, variants_of
+from benchmarks.forecast.tasks import ENDPOINTS, Task, altered_task, real_task, stored, variants_of
 from empd_core import signal_test, tradeoff
 from empd_core.forecasting import LARGEST_PANEL
 from empd_core.forecasting.pilot import PANEL_KNOTS, PHASE1_KNOTS, Pilot, read_pilot
@@ -17,8 +14,6 @@ PILOTS_PER_SIZE = 10
 SHUFFLED_PER_SIZE = 3
 _ALTERED_PILOT_SIZES = (4, 5, 6, 8, 8, 8, 10, 12, 12, 12, 16, 16, 20, 24, 32, 45, 60, 90)
 _PILOTS_PER_ALTERED_TASK = 5
-
-stored = Memory(Path(tempfile.gettempdir()) / "panelplan-backtest", verbose=0).cache
 
 
 @dataclass(frozen=True)
