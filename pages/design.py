@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from panelplan.ui import design, inputs
+from panelplan.ui import design, goal, inputs
 from panelplan.ui.answer import show_answer
 from panelplan.ui.study import current_study, require_dataset, why_no_dataset
 from panelplan.ui.widgets import escaped, show_tabs
@@ -19,13 +19,12 @@ if workspace().dataset is None:
 
 dataset = require_dataset()
 answer = st.container()
-size, target = st.columns([1, 2.4], vertical_alignment="bottom")
-with size:
-    inputs.study_size_input(dataset)
-with target:
-    inputs.target_inputs()
+goal.target_inputs()
+uploaded = dataset.endpoint.by_role(dataset.patients_per_class())
+goal.size_inputs({f"{role}s": n for role, n in uploaded.items()}, "As many as uploaded")
 with st.expander("Prices, prevalence and budget"):
     inputs.price_inputs()
+    goal.prevalence_input()
 
 with answer:
     study = current_study()

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from panelplan.ui import inputs
+from panelplan.ui import goal
 from panelplan.ui.answer import show_answer
 from panelplan.ui.inputs import method_form
 from panelplan.ui.study import current_study, has_run, require_dataset
@@ -26,6 +26,8 @@ with st.container():
         show_designs(study)
 
 with st.expander("Settings"):
-    inputs.target_inputs()
+    goal.target_inputs()
+    with st.columns(3)[0]:
+        goal.assurance_input()
     st.divider()
     method_form()

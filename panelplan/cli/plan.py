@@ -6,8 +6,8 @@ import typer
 
 from panelplan.cli.groups import grouped_options
 from panelplan.cli.inputs import Inputs, only_given
-from panelplan.cli.plan_options import GoalOptions, MethodOptions
-from panelplan.cli.terminal import Out, Overwrite, option, progress_bar
+from panelplan.cli.plan_options import GoalOptions, MethodOptions, ValidationOptions
+from panelplan.cli.terminal import Out, Overwrite, option, progress_bar, switch
 
 if TYPE_CHECKING:
     from panelplan.study import Study
@@ -18,9 +18,13 @@ def plan(
     inputs: Inputs,
     out: Out,
     goal_options: GoalOptions,
+    validation_options: ValidationOptions,
     method_options: MethodOptions,
     design: Annotated[
         tuple[int, int] | None, option("Export this design's panel.", "PATIENTS GENES")
+    ] = None,
+    beside_paper: Annotated[
+        bool | None, switch("--beside-paper/--alone", "Draw the paper's t and SVM beside it.")
     ] = None,
     scheduler: Annotated[
         str | None, option("Measure on this Dask cluster, which is sent the values.", "ADDRESS")
@@ -37,13 +41,18 @@ def plan(
     from panelplan.cluster import on_cluster
     from panelplan.dataset import class_sizes
     from panelplan.report import outputs
-    from panelplan.settings import Design
+    from panelplan.settings import Design, Goal
     from panelplan.storage import save_plan
 
     exports.check_free(out, outputs.NAMES, overwrite=overwrite, inputs=inputs.paths)
     pick = Design(*design) if design else None
-    changes = goal_options.changes() | method_options.changes() | only_given({"design": pick})
-    plan, loaded = inputs.load(changes)
+    plan, loaded = inputs.load(
+        goal_options.changes(inputs.saved.plan.goal if inputs.saved else Goal())
+        | validation_options.changes()
+        | method_options.changes()
+        | only_given({"design": pick, "beside_paper": beside_paper})
+    )
+    goal_options.check(plan.goal)
     dataset, earlier = loaded.prepare(), inputs.saved.study if inputs.saved else None
     print(*class_sizes(dataset), *dataset.notes, sep="\n", flush=True)
     with on_cluster(scheduler), progress_bar("Trying every design") as progress:

@@ -16,10 +16,9 @@ from panelplan.report.charts.tradeoff import GENES, frontier
 from panelplan.report.tables import scenario
 from panelplan.settings import Goal
 from panelplan.study import Study, is_cached, plan_study
-from panelplan.ui import inputs
 from panelplan.ui.answer import choose_design
 from panelplan.ui.background import background
-from panelplan.ui.fields import field
+from panelplan.ui.fields import field, percent_field
 from panelplan.ui.study import side_evaluation
 from panelplan.ui.tradeoff import pick_size
 from panelplan.ui.widgets import download, escaped, show_chart, show_table
@@ -120,7 +119,7 @@ def formulas(study: Study | None) -> None:
         label = f"Expected {name} (%)"
         box(column, label, name, percent=True, optional=True, min_value=0, max_value=100)
     with last:
-        inputs.margin_input()
+        percent_field("Precision wanted (± points)", "goal.margin", 1, 30)
     st.markdown(escaped(sizes.validation_text))
 
     st.markdown("**A cross-check that needs no pilot**")

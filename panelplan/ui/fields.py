@@ -67,6 +67,10 @@ def field(
     _draw(widget, label, key or path, value, store, options)
 
 
+def percent_field(label: str, path: str, least: float, most: float, **options: Any) -> None:
+    field(st.number_input, label, path, percent=True, min_value=least, max_value=most, **options)
+
+
 def view(widget: Widget, label: str, name: str, default: Any, **options: Any) -> Any:
     """A choice of what to show. It outlasts a refresh, but is no part of the Plan."""
     value = workspace().views.get(name, default)

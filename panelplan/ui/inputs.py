@@ -1,4 +1,4 @@
-"""The inputs of the goal and the method, which several pages share."""
+"""The inputs of the prices and the method, which several pages share."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -16,43 +16,12 @@ from panelplan.settings import (
     split_names,
 )
 from panelplan.study.candidates import find_candidates
-from panelplan.ui.fields import field
+from panelplan.ui.fields import field, percent_field
 from panelplan.ui.widgets import escaped
 from panelplan.ui.workspace import workspace
 
 _PROTOCOL_NAMES = {"study": "Study (recommended)", "paper": "As in the paper"}
 _AUTOMATIC = "From the size of the data"
-
-
-def target_inputs() -> None:
-    kind, target, assurance = st.columns(3, vertical_alignment="bottom")
-    field(
-        kind.selectbox,
-        "Kind of target",
-        "goal.absolute",
-        options=(False, True),
-        format_func=lambda absolute: "Absolute" if absolute else "Relative",
-        help="Relative accuracy is a share of what the same panel size reaches when every "
-        "patient is profiled genome-wide.",
-    )
-    with target:
-        _percent("Target (%)", "goal.target", 51, 100)
-    with assurance:
-        meaning = "The chance that your one discovery stage reaches the target. The paper uses 50%."
-        _percent("Assurance (%)", "goal.assurance", 5, 99, help=meaning, step=5)
-
-
-def study_size_input(dataset: Dataset) -> None:
-    field(
-        st.number_input,
-        "Patients per group in the whole study",
-        "goal.study_size",
-        optional=True,
-        min_value=min(dataset.patients_per_class()),
-        step=5,
-        placeholder="As many as uploaded",
-        help="Discovery and the panel stage together, with the patients that you have uploaded.",
-    )
 
 
 def price_inputs() -> None:
@@ -72,7 +41,8 @@ def price_inputs() -> None:
             path = f"goal.prices.{name}"
             field(st.number_input, label, path, min_value=0.0, step=1.0, format="%g")
     with columns[0]:
-        _percent("Cases among those enrolled (%)", "goal.prices.prevalence", 1, 99)
+        meaning = "Patients whose sample gives no result. More are enrolled to make up for them."
+        percent_field("Failed assays (%)", "goal.failed_assays", 0, 50, help=meaning)
     with columns[1]:
         field(st.number_input, "Most genes on the platform", "goal.prices.gene_limit", min_value=1)
     with columns[2]:
@@ -99,14 +69,6 @@ def reference_genes_input() -> None:
     )
 
 
-def margin_input() -> None:
-    _percent("Precision wanted (± points)", "goal.margin", 1, 30)
-
-
-def _percent(label: str, path: str, least: int, most: int, **options: Any) -> None:
-    field(st.number_input, label, path, percent=True, min_value=least, max_value=most, **options)
-
-
 def method_form() -> None:
     """A form, because each change of the method measures the designs again."""
     method = workspace().plan.method
@@ -119,7 +81,8 @@ def method_form() -> None:
             "Protocol",
             _PROTOCOL_NAMES,
             method.protocol,
-            help="The paper's protocol is biased in small pilots and overstates assurance.",
+            help="The paper's protocol brings its t statistic and SVM, unless you choose others. "
+            "It is biased in small pilots and overstates assurance.",
         )
         patients = _sizes(left, "Patients per group to try", method.phase1_sizes)
         genes = _sizes(middle, "Panel sizes to try", method.panel_sizes)
@@ -130,12 +93,14 @@ def method_form() -> None:
             "Repeats", min(limits), max(limits), None, key=key, placeholder=_AUTOMATIC
         )
         seed = left.number_input("Seed", 0, value=method.seed)
+        # Those left alone follow the protocol.
+        chosen = {"statistic": statistic, "classifier": classifier}
+        changed = {f"method.{k}": v for k, v in chosen.items() if v != getattr(method, k)}
         _apply(
             "Apply",
             "the change to the method",
             lambda: {
-                "method.statistic": statistic,
-                "method.classifier": classifier,
+                **changed,
                 "method.protocol": protocol,
                 "method.phase1_sizes": parse_sizes(patients, "patients per group"),
                 "method.panel_sizes": parse_sizes(genes, "panel sizes"),

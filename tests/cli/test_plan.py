@@ -104,6 +104,13 @@ def test_an_input_is_never_replaced(run, saved, tmp_path):
     ("options", "message"),
     [
         (["--target", "95"], "target as a share"),
+        (["--sensitivity", "90"], "such as 0.9, not 90"),
+        (["--sensitivity", "0,9"], "or as 90%"),
+        (["--sensitivity=.9", "--specificity=.4", "--target=.8"], "would not be used"),
+        (["--purpose", "rule-in"], "needs a specificity"),
+        (["--cases", "tumour"], "use --classes"),
+        (["--study-size", "many"], "or auto"),
+        (["--question", "stage"], "diagnosis, prognosis"),
         (["--budget", "nan"], "budget"),
         (["--price", "chip=3"], "Cannot read the price"),
         (["--study-size", "5"], "fewer than the 12"),

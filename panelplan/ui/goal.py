@@ -1,0 +1,180 @@
+"""The inputs of what the test is for, and of the study's size."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from panelplan.dataset.example import FULL_SIZE
+from panelplan.settings import Goal
+from panelplan.study.designs import target_of
+from panelplan.ui.fields import field, percent_field
+from panelplan.ui.workspace import workspace
+
+Changes = Mapping[str, Any]
+
+_USES = {
+    "balanced": "Balanced: both errors count alike",
+    "rule out": "To rule out: miss few cases",
+    "rule in": "To rule in: raise few false alarms",
+}
+# The rate that the threshold is set for, and the other.
+_RATES = {"rule out": ("sensitivity", "specificity"), "rule in": ("specificity", "sensitivity")}
+_USUAL_RATE = 0.9
+_QUESTIONS = {"": "Not sure", "diagnosis": "Diagnosis", "prognosis": "Prognosis or response"}
+_SIZINGS = {"found": "The smallest that will do", "equal": "Equal groups", "by class": "By class"}
+_NO_CLASS_SIZES = {"goal.cases": None, "goal.controls": None}
+
+
+def target_inputs() -> None:
+    """What the test is for, and then only the boxes that this use needs."""
+    goal = workspace().plan.goal
+    first, second, third = st.columns(3, vertical_alignment="bottom")
+    field(
+        first.selectbox,
+        "What the test is for",
+        "goal.use",
+        value=goal.purpose,
+        changes=lambda use: _with_size(_for_use(goal, use)),
+        options=list(_USES),
+        format_func=_USES.get,
+    )
+    if goal.purpose != "balanced":
+        held, other = _RATES[goal.purpose]
+        with second:
+            meaning = "The test's threshold is set for it."
+            _target(f"{held.capitalize()} wanted (%)", held, 1, 99.9, help=meaning)
+        with third:
+            meaning = f"With a lower {other} the test would be of no use. It becomes the target."
+            label, blank = f"Least useful {other} (%)", "Not set"
+            _target(label, other, 1, 99.9, optional=True, placeholder=blank, help=meaning)
+        if getattr(goal, other) is not None:
+            return
+        _, second, third = st.columns(3, vertical_alignment="bottom")
+    field(
+        second.selectbox,
+        "Kind of target",
+        "goal.absolute",
+        changes=_setting("absolute"),
+        options=(False, True),
+        format_func=lambda absolute: "Absolute accuracy" if absolute else "Relative accuracy",
+        help="Relative accuracy is a share of what the same panel size reaches when every "
+        "patient is profiled genome-wide. With an absolute target, the study's size can be found.",
+    )
+    with third:
+        _target("Target (%)", "target", 51, 100)
+
+
+def assurance_input() -> None:
+    meaning = "The chance that your one study reaches the target. The paper uses 50%."
+    percent_field("Assurance (%)", "goal.assurance", 5, 99, help=meaning, step=5)
+
+
+def prevalence_input() -> None:
+    meaning = "The prevalence. It sets the enrolment, the predictive values and the net benefit."
+    label = "Cases among those enrolled (%)"
+    percent_field(label, "goal.prices.prevalence", 0.01, 99, help=meaning)
+
+
+def question_input() -> None:
+    field(
+        st.selectbox,
+        "Kind of question",
+        "goal.question",
+        value=workspace().plan.goal.question or "",
+        changes=lambda question: {"goal.question": question or None},
+        options=list(_QUESTIONS),
+        format_func=_QUESTIONS.get,
+        help="A diagnosis tells tissues or diseases apart today. Prognosis, response, stage and "
+        "grade are harder to learn, so their forecast is more cautious, as it is if you are not "
+        "sure.",
+    )
+
+
+def external_input() -> None:
+    field(
+        st.checkbox,
+        "The upload is someone else's data",
+        "goal.external",
+        help="Then none of its patients counts as profiled for your study, and the forecast's "
+        "range is wider.",
+    )
+
+
+def size_inputs(shown: Mapping[str, int], blank: str) -> None:
+    """`shown` has the "cases" and "controls" of the study in force. `blank` names the default."""
+    goal = workspace().plan.goal
+    by_class = goal.cases is not None or goal.controls is not None
+    sizing = "by class" if by_class else "found" if goal.study_size == "auto" else "equal"
+    can_find = sizing == "found" or _is_fixed(goal)
+    sizes = {
+        "found": {**_NO_CLASS_SIZES, "goal.study_size": "auto"},
+        "equal": {**_NO_CLASS_SIZES, "goal.study_size": _untyped_size()},
+        "by class": {f"goal.{name}": n for name, n in shown.items()} | {"goal.study_size": None},
+    }
+    first, second, third = st.columns(3, vertical_alignment="bottom")
+    field(
+        first.selectbox,
+        "Size of the whole study",
+        "goal.study_size",
+        key="sizing",
+        value=sizing,
+        changes=sizes.__getitem__,
+        options=[name for name in _SIZINGS if name != "found" or can_find],
+        format_func=_SIZINGS.get,
+        help="Discovery and the panel stage together, with the patients already profiled. It can "
+        "be found for you once the target is an absolute accuracy, or a sensitivity with a "
+        "specificity.",
+    )
+    number = partial(field, optional=True, min_value=1, step=5, placeholder=blank)
+    if sizing == "equal":
+        number(second.number_input, "Patients per group in the whole study", "goal.study_size")
+    elif sizing == "by class":
+        number(second.number_input, "Cases in the whole study", "goal.cases")
+        number(third.number_input, "Controls in the whole study", "goal.controls")
+
+
+def _target(label: str, name: str, least: float, most: float, **options: Any) -> None:
+    percent_field(label, f"goal.{name}", least, most, changes=_setting(name), **options)
+
+
+def _setting(name: str) -> Callable[[Any], Changes]:
+    return lambda value: _with_size({f"goal.{name}": value})
+
+
+def _for_use(goal: Goal, use: str) -> Changes:
+    """The higher of the rates typed so far becomes the one that the new use holds."""
+    if use == "balanced":
+        return {"goal.use": use}
+    held, other = _RATES[use]
+    typed = sorted(filter(None, (goal.sensitivity, goal.specificity)), reverse=True)
+    higher, lower, *_ = (*(typed or [_USUAL_RATE]), None)
+    return {"goal.use": use, f"goal.{held}": higher, f"goal.{other}": lower}
+
+
+def _with_size(changes: Changes) -> Changes:
+    """Unless a size was typed, it is found for as long as the target is a fixed one."""
+    plan = workspace().plan
+    old, new = plan.goal, plan.edit({**changes, "goal.study_size": None}).goal
+    if _is_fixed(old) == _is_fixed(new):
+        return changes
+    if old.study_size == "auto" and not _is_fixed(new):
+        return {**changes, "goal.study_size": _untyped_size()}
+    if _is_fixed(new) and (old.study_size, old.cases, old.controls) == (
+        _untyped_size(),
+        None,
+        None,
+    ):
+        return {**changes, "goal.study_size": "auto"}
+    return changes
+
+
+def _is_fixed(goal: Goal) -> bool:
+    """Any study can meet a relative target, so that cannot size one."""
+    return not target_of(goal).is_relative
+
+
+def _untyped_size() -> int | None:
+    plan = workspace().plan
+    return FULL_SIZE if plan.pilot.example == "pilot" and not plan.assumptions else None
