@@ -34,7 +34,7 @@ def forecast_for(trial: Trial, pilot: Pilot, weights: Weights) -> Forecast:
     """On the supported designs that the finished study measured."""
     sizes, panels = trial.phase1_sizes, trial.panel_sizes
     sizes = sizes[sizes <= horizon_of(pilot.size, trial.size)]
-    return Forecast(sizes, panels, trial.size, pilot, weights)
+    return Forecast(sizes, panels, (trial.size,) * 2, pilot, weights)
 
 
 def design_rows(trial: Trial, weights: Weights) -> Iterator[pd.DataFrame]:
@@ -79,7 +79,7 @@ def recommendation_rows(trial: Trial, weights: Weights) -> Iterator[dict[str, ob
         )
         for pilot in trial.pilots:
             supported = sizes[sizes <= horizon_of(pilot.size, trial.size)]
-            forecast = Forecast(supported, panels, trial.size, pilot, weights)
+            forecast = Forecast(supported, panels, (trial.size,) * 2, pilot, weights)
             design = _smallest(forecast.frontier(target, ASSURANCE, absolute=absolute))
             fewest = 0
             if name == BY_COST:

@@ -17,7 +17,7 @@ LARGEST_STUDY = 300
 LARGEST_PILOT = 90
 
 
-def evidence(pilot: Pilot, study_size: int) -> dict[str, np.ndarray]:
+def evidence(pilot: Pilot, study_size: float) -> dict[str, np.ndarray]:
     """The terms of the weighted sums, each (panel,)."""
     sizes, genes = pilot.phase1_sizes, pilot.panel_sizes
     aucs = interpolate(sizes, np.array([2, pilot.size / 2])) @ pilot.auc
@@ -47,7 +47,7 @@ def evidence(pilot: Pilot, study_size: int) -> dict[str, np.ndarray]:
     return {name: np.full(genes.shape, term) for name, term in terms.items()}
 
 
-def knots(study_size: int) -> np.ndarray:
+def knots(study_size: float) -> np.ndarray:
     return np.array([*(size for size in PHASE1_KNOTS if size < study_size), study_size])
 
 
@@ -69,12 +69,12 @@ def measured_curve(pilot: Pilot, sizes: np.ndarray) -> np.ndarray:
     return interpolate(np.append(pilot.phase1_sizes, pilot.size), sizes) @ rising
 
 
-def measured_share(pilot: Pilot, study_size: int) -> float:
+def measured_share(pilot: Pilot, study_size: float) -> float:
     """The weight of the measured curve, which takes over as the pilot becomes the study."""
-    return (pilot.size / study_size) ** 4
+    return min(pilot.effective_size / study_size, 1) ** 4
 
 
-def median_accuracy(pilot: Pilot, study_size: int, weights: dict[str, list[float]]) -> np.ndarray:
+def median_accuracy(pilot: Pilot, study_size: float, weights: dict[str, list[float]]) -> np.ndarray:
     """(knots, panel); the last row is the reference."""
     shape, sizes = weighted_sums(evidence(pilot, study_size), weights), knots(study_size)
     share = measured_share(pilot, study_size)

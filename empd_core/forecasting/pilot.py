@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from empd_core.evaluation import tradeoff
 from empd_core.forecasting.adjustment import Adjustment
@@ -48,8 +49,12 @@ class Pilot:
 
     @property
     def effective_size(self) -> float:
-        """The harmonic mean of the class sizes: those of a balanced pilot that tells as much."""
-        return float(2 / np.sum(1 / np.array(self.record.patients)))
+        return float(effective_size(self.record.patients))
+
+
+def effective_size(patients: ArrayLike) -> np.ndarray:
+    """The harmonic mean of the class sizes: those of balanced classes that tell as much."""
+    return 1 / np.mean(1 / np.asarray(patients), axis=-1)
 
 
 def read_pilot(

@@ -2,16 +2,21 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from scipy.special import expit, logit
 
 from empd_core.forecasting.curve import interpolate, knots, median_accuracy, weighted_sums
-from empd_core.forecasting.pilot import PHASE1_KNOTS, Pilot
+from empd_core.forecasting.pilot import PHASE1_KNOTS, Pilot, effective_size
 from empd_core.forecasting.spread import Quantity, scale_terms
 from empd_core.frontier import Frontier, Target, find_frontier
 from empd_core.record import Record
 from empd_core.signal import SignalTest
+
+Question = Literal["diagnosis", "prognosis"]
+QUESTIONS: tuple[Question, ...] = ("diagnosis", "prognosis")
+CAUTIOUS: Question = "prognosis"
 
 TAIL = 0.1  # on each side of the interval
 REACH = 15  # the back-test supports a Phase 1 of this many times the pilot
@@ -50,9 +55,27 @@ class Forecast:
 
     phase1_sizes: np.ndarray
     panel_sizes: np.ndarray
-    study_size: int
+    study_patients: tuple[int, ...]
     pilot: Pilot
     weights: Weights
+    question: Question | None = None
+    external: bool = False
+
+    @property
+    def study_size(self) -> int:
+        """Patients in the finished study's smaller class."""
+        return min(self.study_patients)
+
+    @cached_property
+    def discovery(self) -> np.ndarray:
+        """(phase1, class): the patients profiled, who include the pilot from its size on."""
+        sizes = self.phase1_sizes[:, None]
+        holds_pilot = (sizes >= self.pilot.size) & (not self.external)
+        return np.clip(sizes, holds_pilot * self.record.patients, self.study_patients)
+
+    @cached_property
+    def _size(self) -> float:
+        return float(effective_size(self.study_patients))
 
     @property
     def record(self) -> Record:
@@ -66,7 +89,7 @@ class Forecast:
     @property
     def horizon(self) -> int:
         """The largest Phase 1 that can be forecast from this pilot, in this study."""
-        return horizon_of(self.pilot.size, self.study_size)
+        return horizon_of(self.pilot.size, max(self.study_patients))
 
     @property
     def accuracy(self) -> np.ndarray:
@@ -130,7 +153,7 @@ class Forecast:
     @cached_property
     def _adjusted(self) -> tuple[np.ndarray, np.ndarray | float]:
         """The accuracy of the method in use, and the error of carrying the curve over to it."""
-        accuracy = median_accuracy(self.pilot, self.study_size, self.weights.curve)
+        accuracy = median_accuracy(self.pilot, self._size, self.weights.curve)
         return self.pilot.adjustment.apply(accuracy) if self.pilot.adjustment else (accuracy, 0.0)
 
     @cached_property
@@ -139,7 +162,7 @@ class Forecast:
         low = np.minimum(self._accuracy - below, 1 if self.signal.found else self.record.chance)
         high = np.minimum(np.maximum.accumulate(self._accuracy + above), 1)
         # Nothing is learned by looking further ahead, so the interval never narrows there.
-        width, beyond = high - low, knots(self.study_size) >= self.pilot.size
+        width, beyond = high - low, knots(self._size) >= self.pilot.size
         width[beyond] = np.maximum.accumulate(width[beyond])
         return np.maximum(high - width, 0), high
 
@@ -154,14 +177,14 @@ class Forecast:
 
     @cached_property
     def _scale_terms(self) -> dict[str, np.ndarray]:
-        return scale_terms(self.pilot, self.study_size, self._accuracy)
+        return scale_terms(self.pilot, self._size, self._accuracy)
 
     def _on_grid(self, at_knots: np.ndarray) -> np.ndarray:
         return self._to_phase1 @ at_knots @ self._to_panels.T
 
     @cached_property
     def _to_phase1(self) -> np.ndarray:
-        return interpolate(knots(self.study_size), self.phase1_sizes)
+        return interpolate(knots(self._size), effective_size(self.discovery))
 
     @cached_property
     def _to_panels(self) -> np.ndarray:

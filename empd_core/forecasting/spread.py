@@ -15,7 +15,7 @@ from empd_core.forecasting.pilot import Pilot
 Quantity = Literal["median", "relative median", "draw", "relative draw"]
 
 
-def scale_terms(pilot: Pilot, study_size: int, accuracy: np.ndarray) -> dict[str, np.ndarray]:
+def scale_terms(pilot: Pilot, study_size: float, accuracy: np.ndarray) -> dict[str, np.ndarray]:
     """The terms of the weighted sums, each (knots, panel) as `accuracy` is."""
     sizes, reference = knots(study_size), accuracy[-1]
     beyond = distance(pilot, sizes)
@@ -30,7 +30,7 @@ def scale_terms(pilot: Pilot, study_size: int, accuracy: np.ndarray) -> dict[str
         "beyond the pilot": np.tanh(np.maximum(beyond, 0) / 2),
         "within the pilot": np.tanh(np.minimum(beyond, 0) / 2),
         "left after Phase 1": np.log(1.1 - sizes / study_size)[:, None],
-        "left after the pilot": np.log(1.05 - pilot.size / study_size),
+        "left after the pilot": np.log(1.05 - min(pilot.effective_size / study_size, 1)),
         "study size": np.log(min(study_size, LARGEST_STUDY) / 30),
         "pilot size": pilot_size,
         "pilot size, squared": pilot_size**2,
