@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
+from scipy.special import ndtri
 
 from empd_core.checks import check_sizes
 from empd_core.endpoint import Endpoint, check_data
@@ -14,6 +15,7 @@ from empd_core.patients import Patients
 from empd_core.resampling import Progress
 
 SIGNIFICANCE = 0.05
+CONFIDENCE = 0.95  # of an upper limit
 TOP_GENES = (2, 10, 50, 200)
 # Permutations in all, and the p-values at which more are worth their time.
 _STAGES = ((199, (0.005, 0.3)), (999, (0.01, 0.22)), (9999, (0.0, 0.0)))
@@ -30,15 +32,51 @@ SignalStatistic = Literal["strongest genes", "held-out scores"]
 
 @dataclass(frozen=True, eq=False)
 class SignalTest:
+    """The test's result. The defaults are those of studies saved in format versions 1 and 2.
+
+    Attributes
+    ----------
+    p_value : float
+    separation : float
+        The statistic, with the true labels.
+    shuffled : ndarray
+        The same for each permutation of the labels.
+    bar : float
+        The p-value that a design needs, which allows for looking again as the pilot grows.
+    effect_limit : float or None
+        An upper 95% limit on the largest true difference of any gene, in standard deviations.
+    """
+
     p_value: float
-    separation: float  # the statistic, with the true labels
-    shuffled: np.ndarray  # the same for each permutation of the labels
+    separation: float
+    shuffled: np.ndarray
     seed: int
     statistic: SignalStatistic = "strongest genes"
+    bar: float = SIGNIFICANCE
+    effect_limit: float | None = None
 
     @property
     def found(self) -> bool:
+        """At the 5% level, for a pilot that is looked at once."""
         return self.p_value <= SIGNIFICANCE
+
+    @property
+    def clears_bar(self) -> bool:
+        return self.p_value <= self.bar
+
+
+def effective_size(patients: ArrayLike) -> np.ndarray:
+    """The harmonic mean over the last axis: the size of equal classes that tell as much."""
+    return 1 / np.mean(1 / np.asarray(patients), axis=-1)
+
+
+def design_bar(size: ArrayLike) -> np.ndarray:
+    """The p-value that a design needs, by effective size. Three looks add up to about 5%.
+
+    Small pilots get more of it, as they have the least power, and four patients of each class
+    cannot give less than 2 in 70.
+    """
+    return np.interp(np.log(size), np.log([4, 8, 48]), [0.035, 0.025, 0.015]).round(3)
 
 
 def signal_test(
@@ -64,7 +102,7 @@ def signal_test(
     groups, batches : array-like of shape (n_samples,), optional
         Labels move between whole patients, and within batches.
     permutations : int, optional
-        By default 199, and up to 9,999 where the p-value is near 0.05.
+        By default 199, and up to 9,999 where the p-value is near the bar or 0.05.
 
     Returns
     -------
@@ -99,7 +137,14 @@ def signal_test(
             break
     if progress:
         progress(1)
-    return SignalTest(p_value, float(separations[0]), separations[1:], random_state)
+    return SignalTest(
+        p_value,
+        float(separations[0]),
+        separations[1:],
+        random_state,
+        bar=float(design_bar(effective_size(patients.per_class))),
+        effect_limit=genes.effect_limit(y),
+    )
 
 
 class _Genes:
@@ -134,9 +179,7 @@ class _Genes:
         One adds half the typical variance to each gene's, so that genes which are steady by chance
         do not lead. The other adjusts for the leading principal components.
         """
-        contrasts = labels[:, self._rows].astype(np.float32)
-        contrasts -= contrasts.mean(axis=1, keepdims=True)
-        contrasts /= np.linalg.norm(contrasts, axis=1, keepdims=True)
+        contrasts = self._contrasts(labels)
         effects, along = contrasts @ self._values, contrasts @ self._patterns
         left = np.maximum(1 - np.square(along).sum(axis=1, keepdims=True), _STEADIEST)
         ways = (
@@ -152,6 +195,24 @@ class _Genes:
             between.partition(-sizes[-1], axis=1)
             sums.append(np.sort(between[:, -sizes[-1] :])[:, ::-1].cumsum(axis=1)[:, sizes - 1])
         return np.log(np.stack(sums, axis=1) + _TINY)
+
+    def effect_limit(self, y: np.ndarray) -> float:
+        """The largest of the genes' own upper limits, from the noncentral t's normal approximation.
+
+        The best gene's own limit covers it and this one is no lower, however many genes there are
+        and however they are related. Pairs are taken as independent, which errs on the safe side.
+        """
+        between = np.square(self._contrasts(y[None]) @ self._values)
+        share = min(float((between / (self._squares + _TINY)).max()), 1 - _STEADIEST)
+        freedom = len(self._rows) - 2
+        t = np.sqrt(freedom * share / (1 - share))
+        limit = t + ndtri(CONFIDENCE) * np.sqrt(1 + t**2 / (2 * freedom))
+        return float(limit * np.sqrt(np.sum(1 / np.bincount(y[self._rows]))))
+
+    def _contrasts(self, labels: np.ndarray) -> np.ndarray:
+        contrasts = labels[:, self._rows].astype(np.float32)
+        contrasts -= contrasts.mean(axis=1, keepdims=True)
+        return contrasts / np.linalg.norm(contrasts, axis=1, keepdims=True)
 
 
 def _separations(strengths: np.ndarray) -> np.ndarray:
