@@ -14,7 +14,7 @@ from empd_core.folds import PROTOCOLS, Protocol, draw_repeat, repeat_generator
 from empd_core.grids import panel_grid, phase1_grid, require_patients
 from empd_core.record import Record, digest_of, package_versions
 from empd_core.resampling import FoldScorer, Progress, fold_work, run_repeats
-from empd_core.result import Tradeoff
+from empd_core.result import HeldOutScores, Tradeoff
 from empd_core.svm import Svm
 
 _PAPER_REPEATS = 30
@@ -106,6 +106,7 @@ def tradeoff(
         for index in range(repeats)
     )
     designs, references, panels = [], [], []
+    kept: list[tuple[np.ndarray, np.ndarray]] = []
     for outcome in run_repeats(
         ranker, model, plans, repeats, lengths, n_jobs=n_jobs, progress=progress
     ):
@@ -113,6 +114,8 @@ def tradeoff(
         designs.append(measures[:, rows])
         references.extend(measures[:2, len(sizes) :].mean(axis=0))
         panels.append(outcome.panels[rows])
+        if HeldOutScores.has_room(len(kept), outcome.scores):
+            kept.append((outcome.scores[rows][:, columns], outcome.repeat.test))
 
     sensitivity, specificity, auc = np.stack(designs, axis=-1)
     record = Record(
@@ -129,8 +132,9 @@ def tradeoff(
         chance=endpoint.chance,
     )
     reference = np.mean(references, axis=0)
+    drawn, held_out = np.stack(panels, axis=1), HeldOutScores.of(kept, patients)
     return Tradeoff(
-        phase1, panel, sensitivity, specificity, auc, reference, np.stack(panels, axis=1), record
+        phase1, panel, sensitivity, specificity, auc, reference, drawn, record, held_out
     )
 
 

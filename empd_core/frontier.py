@@ -1,15 +1,19 @@
 """Targets, and the smallest designs that reach one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from empd_core.checks import DesignError
+from empd_core.threshold import OperatingPoint, binormal_accuracy
 
 # Any Phase 1 reaches 95% of a panel that is itself near chance. So a panel size counts only if
 # its reference keeps this share of the best reference's lead over chance.
 _LEAD_KEPT = 2 / 3
+
+Metric = Literal["relative accuracy", "balanced accuracy", "sensitivity", "specificity"]
 
 
 @dataclass(frozen=True)
@@ -20,13 +24,31 @@ class Target:
     ----------
     level : float
         A share, such as 0.95.
-    metric : {"relative accuracy", "balanced accuracy"}
+    metric : {"relative accuracy", "balanced accuracy", "sensitivity", "specificity"}
         Relative accuracy is a share of the reference: the balanced accuracy of a panel of the
         same size that was chosen on all training samples.
+    point : OperatingPoint, optional
+        What the threshold is set for. A target for one rate needs a point that holds the other.
     """
 
     level: float = 0.95
-    metric: Literal["relative accuracy", "balanced accuracy"] = "relative accuracy"
+    metric: Metric = "relative accuracy"
+    point: OperatingPoint | None = None
+
+    def __post_init__(self) -> None:
+        if not self.is_clinical:
+            return
+        if self.point is None or self.point.other != self.metric:
+            raise DesignError(f"A target for the {self.metric} needs the other rate to be held.")
+        if not 0 < self.level < 1:
+            raise DesignError(
+                f"Give the {self.metric} as a share above 0 and below 1, not {self.level:g}."
+            )
+
+    @classmethod
+    def clinical(cls, point: OperatingPoint, level: float) -> "Target":
+        """The rate that `point` does not hold must reach `level`."""
+        return cls(level, point.other, point)
 
     @classmethod
     def of(cls, target: "float | Target", absolute: bool = False) -> "Target":
@@ -36,7 +58,12 @@ class Target:
         return cls(target, "balanced accuracy" if absolute else "relative accuracy")
 
     def __str__(self) -> str:
-        return f"{100 * self.level:g}% {self.metric}"
+        held = f" at {self.point}" if self.is_clinical else ""
+        return f"{100 * self.level:g}% {self.metric}{held}"
+
+    @property
+    def is_clinical(self) -> bool:
+        return self.metric in ("sensitivity", "specificity")
 
     @property
     def is_relative(self) -> bool:
@@ -46,8 +73,14 @@ class Target:
         """The accuracy of which `level` is a share, in the shape of `reference`."""
         return reference if self.is_relative else np.ones_like(reference)
 
-    def accuracy(self, reference: np.ndarray) -> np.ndarray:
-        """The balanced accuracy that meets the target, in the shape of `reference`."""
+    def accuracy(self, reference: np.ndarray, patients: Sequence[int] | None = None) -> np.ndarray:
+        """The balanced accuracy that meets the target, in the shape of `reference`.
+
+        For a clinical target it is that of the binormal model, with a threshold that `patients`,
+        the controls and the cases, have set.
+        """
+        if self.point and self.is_clinical:
+            return binormal_accuracy(self.point, self.level, patients) * self.baseline(reference)
         return self.level * self.baseline(reference)
 
 
