@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from empd_core import ranking
 from empd_core.checks import DesignError
 from empd_core.endpoint import Endpoint, check_data
+from empd_core.evaluation import fold_scorer, is_compiled
 from empd_core.folds import Repeat, draw_repeat, repeat_generator
 from empd_core.grids import panel_grid, require_patients
-from empd_core.ranking import Statistic, standardise
-from empd_core.resampling import Progress
-from empd_core.svm import Svm
+from empd_core.ranking import Statistic
+from empd_core.resampling import FoldScorer, Progress
 
 _SHORTLIST = 100
 _POOL = 500
@@ -104,6 +106,8 @@ def simulate_assay(
     groups: ArrayLike | None = None,
     batches: ArrayLike | None = None,
     forced: Sequence[int] = (),
+    classifier: Any = None,
+    standardise: bool = True,
     offset: float = 1.0,
     noise: float = 0.1,
     repeats: int | None = None,
@@ -113,7 +117,8 @@ def simulate_assay(
     """Cross-validate designs as a targeted assay would measure them.
 
     Each sample gets an offset and each value noise, with those standard deviations in X's units.
-    Markers and reference genes are both chosen on the Phase-1 draw, inside each fold.
+    Markers and reference genes are both chosen on the Phase-1 draw, inside each fold. The
+    method is given as to `tradeoff`.
     """
     X, endpoint = check_data(X, y)
     y = endpoint.strata
@@ -123,10 +128,11 @@ def simulate_assay(
     n_folds = min(_MOST_FOLDS, cohort.default_folds())
     sizes = np.unique(np.minimum(phase1_sizes, cohort.largest_draw(n_folds)))
     lengths = np.unique(panel_grid(X.shape[1], panel_sizes))
-    ranker = endpoint.ranker(X, standardise(X), statistic, forced)
+    ranker = endpoint.ranker(X, ranking.standardise(X), statistic, forced)
     # Stability ignores the labels, so the search can be narrowed once for all draws.
     pool = _stable_genes(X, _POOL)
-    repeats = repeats or int(np.clip(_SAMPLES_TESTED // len(y), 1, 20))
+    tested = _SAMPLES_TESTED if is_compiled(classifier) else _SAMPLES_TESTED // 4
+    repeats = repeats or int(np.clip(tested // len(y), 1, 20))
     scores = np.zeros((3, len(sizes), len(lengths), repeats, len(y)), np.float32)
     for index in range(repeats):
         rng = repeat_generator(random_state, index)
@@ -148,15 +154,17 @@ def simulate_assay(
             )
             loading = references.sum(axis=1, keepdims=True) / max(1, len(chosen))
             ways = np.hstack([X[:, markers], raw - loading, raw])
-            scores[:, row, :, index] += _fold_scores(ways, repeat.only(np.array([fold])), lengths)
+            unscaled = None if standardise else ways
+            model = fold_scorer(classifier, ranking.standardise(ways), unscaled, random_state)
+            scores[:, row, :, index] += _fold_scores(model, repeat.only(np.array([fold])), lengths)
         if progress:
             progress((index + 1) / repeats)
     accuracy = endpoint.measure(scores, cohort)[:2].mean(axis=(0, 4))
     return SimulatedAssay(sizes, lengths, accuracy, reference_genes, offset, noise)
 
 
-def _fold_scores(ways: np.ndarray, fold: Repeat, lengths: np.ndarray) -> np.ndarray:
+def _fold_scores(model: FoldScorer, fold: Repeat, lengths: np.ndarray) -> np.ndarray:
     """(ways, panel, samples). The engine takes each way's columns as it takes a Phase-1 size's."""
-    panels = np.arange(ways.shape[1], dtype=np.int32).reshape(-1, lengths[-1])
+    panels = np.arange(3 * lengths[-1], dtype=np.int32).reshape(3, -1)
     own_draw = replace(fold, first_own=0 * fold.first_own)
-    return Svm(standardise(ways)).held_out_scores(own_draw, np.stack([panels] * 2), lengths)
+    return model.held_out_scores(own_draw, np.stack([panels] * 2), lengths)

@@ -184,7 +184,9 @@ def rank_genes(
         Expression on a log-like scale.
     y : array-like of shape (n_samples,) or Endpoint
         Two classes.
-    statistic : {"t", "wilcoxon", "nonredundant"}
+    statistic : {"t", "moderated", "wilcoxon", "nonredundant"}
+        "moderated" is |difference of means| / (the gene's pooled standard deviation + the mean of
+        those of all genes).
     top : int, optional
         How many genes to return; all by default.
     forced : sequence of int

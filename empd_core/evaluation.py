@@ -1,6 +1,6 @@
 """The trade-off between Phase-1 patients and panel genes (Jaeger et al. 2005)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,13 @@ from empd_core.endpoint import Endpoint, check_data
 from empd_core.estimator import Estimator
 from empd_core.folds import PROTOCOLS, Protocol, draw_repeat, repeat_generator
 from empd_core.grids import panel_grid, phase1_grid, require_patients
+from empd_core.linear import Linear
 from empd_core.record import Record, digest_of, package_versions
 from empd_core.resampling import FoldScorer, Progress, fold_work, run_repeats
 from empd_core.result import HeldOutScores, Tradeoff
 from empd_core.svm import Svm
 
+_COMPILED: dict[str, Callable[[np.ndarray], FoldScorer]] = {"svm": Svm, "linear": Linear}
 _PAPER_REPEATS = 30
 _ESTIMATOR_REPEATS = 10
 _WORK_FOR_REPEATS = 5e11
@@ -53,15 +55,15 @@ def tradeoff(
         Patients per class in discovery, and genes; by default from the data's size.
     repeats, n_folds : int, optional
         Draws of the discovery patients, and folds; by default from the protocol and the data.
-    statistic : {"t", "wilcoxon", "nonredundant"}
+    statistic : {"t", "moderated", "wilcoxon", "nonredundant"}
     protocol : {"study", "paper"}
     groups, batches : array-like of shape (n_samples,), optional
         The patient and the batch of each sample. A patient or small batch is held out whole.
     forced : sequence of int
         Columns that every panel holds.
-    classifier : scikit-learn classifier, optional
-        In place of the SVM. It gets standardised genes unless `standardise` is false, and class
-        weights if it, or a pipeline's last step, takes `sample_weight`.
+    classifier : {"svm", "linear"} or scikit-learn classifier, optional
+        By default the SVM. One from scikit-learn gets standardised genes unless `standardise` is
+        false, and class weights if it, or a pipeline's last step, takes `sample_weight`.
     progress : callable, optional
         Called with the share done; it cancels by raising.
 
@@ -85,11 +87,7 @@ def tradeoff(
     lengths, columns = np.unique(panel, return_inverse=True)
     standardised = ranking.standardise(X)
     ranker = endpoint.ranker(X, standardised, statistic, forced)
-    model: FoldScorer
-    if classifier is None:
-        model = Svm(standardised)
-    else:
-        model = Estimator(classifier, standardised if standardise else X, random_state)
+    model = fold_scorer(classifier, standardised, None if standardise else X, random_state)
     if repeats is None:
         work = n_folds * fold_work(len(X), X.shape[1], len(sizes), lengths)
         repeats = _default_repeats(protocol, model, work)
@@ -136,6 +134,21 @@ def tradeoff(
     return Tradeoff(
         phase1, panel, sensitivity, specificity, auc, reference, drawn, record, held_out
     )
+
+
+def is_compiled(classifier: Any) -> bool:
+    """Whether `classifier` is one of the engine's own, which cost little to cross-validate."""
+    return classifier is None or isinstance(classifier, str)
+
+
+def fold_scorer(
+    classifier: Any, standardised: np.ndarray, unscaled: np.ndarray | None, seed: int
+) -> FoldScorer:
+    """The `classifier` of `tradeoff`. One from scikit-learn gets the `unscaled` values, if any."""
+    if is_compiled(classifier):
+        check_choice("classifier", classifier or "svm", tuple(_COMPILED))
+        return _COMPILED[classifier or "svm"](standardised)
+    return Estimator(classifier, standardised if unscaled is None else unscaled, seed)
 
 
 def _default_repeats(protocol: Protocol, model: FoldScorer, work_per_repeat: float) -> int:

@@ -1,4 +1,4 @@
-"""Ranks genes by |t| or by Wilcoxon's rank sum, on many nested subsets of the samples.
+"""Ranks genes by a moderated t, by |t| or by Wilcoxon's rank sum, on nested subsets of samples.
 
 The kernels walk through a draw once, a block of genes at a time, and score every gene each time
 that the draw reaches one of the wanted sizes.
@@ -11,12 +11,12 @@ import numpy as np
 
 from empd_core.checks import DesignError, check_choice
 from empd_core.kernels import kernel, redundancy, simd
-from empd_core.kernels.scoring import MOST_IN_A_BYTE, score_by_rank_sum, score_by_t
+from empd_core.kernels.scoring import MOST_IN_A_BYTE, moderate, score_by_rank_sum, score_by_t
 from empd_core.kernels.selection import select_top
 from empd_core.kernels.simd import WIDE
 
-Statistic = Literal["t", "wilcoxon", "nonredundant"]
-STATISTICS: tuple[Statistic, ...] = ("t", "wilcoxon", "nonredundant")
+Statistic = Literal["moderated", "t", "wilcoxon", "nonredundant"]
+STATISTICS: tuple[Statistic, ...] = ("moderated", "t", "wilcoxon", "nonredundant")
 
 _FORCED = 1e37  # above any score
 
@@ -37,7 +37,9 @@ class Ranker:
         if not np.isin(self._forced, np.arange(self.n_genes)).all():
             raise DesignError(f"Forced genes are column numbers from 0 to {self.n_genes - 1}.")
         self._nonredundant = statistic == "nonredundant"
-        self._values = _in_blocks(standardised, np.float32)
+        self._moderated = statistic == "moderated"
+        values = _centred(X) if self._moderated else standardised
+        self._values = _in_blocks(values, np.float32)
         ranks = _dense_ranks(X) if statistic == "wilcoxon" else np.empty((0, 0))
         in_a_byte = len(ranks) <= 2 * MOST_IN_A_BYTE  # twice as many genes at a time
         self._ranks = _in_blocks(ranks - len(ranks) // 2, np.int8 if in_a_byte else np.int16)
@@ -55,9 +57,10 @@ class Ranker:
         panels = np.zeros((*counts.shape[:2], ranked), np.int32)
         width = len(self._values) * WIDE
         scores = simd.aligned_zeros(counts.shape[1], width)
+        spreads = simd.aligned_zeros(counts.shape[1] * self._moderated, width)
         scratch = simd.aligned_zeros(width + WIDE)
-        arrays = (self._values, self._ranks, members, counts, first, scores, scratch, panels)
-        _rank_draws(*arrays, self._forced, self.n_genes)
+        arrays = (self._values, self._ranks, members, counts, first, scores, spreads, scratch)
+        _rank_draws(*arrays, panels, self._forced, self.n_genes)
         if self._nonredundant:
             redundancy.reorder(self._values, members, counts, first, panels, len(self._forced))
         return np.ascontiguousarray(panels[:, :, :top])
@@ -70,6 +73,13 @@ def standardise(X: np.ndarray) -> np.ndarray:
     spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(X))
     centred /= np.where(spread > 0, spread, 1)
     return centred.astype(np.float32)
+
+
+def _centred(X: np.ndarray) -> np.ndarray:
+    """The genes in one common unit, which float32 can square whatever the data's scale."""
+    centred = X - X[0]
+    centred /= max(centred.max(), -centred.min()) or 1
+    return centred
 
 
 def _dense_ranks(X: np.ndarray) -> np.ndarray:
@@ -99,6 +109,7 @@ def _rank_draws(
     counts: np.ndarray,
     first: np.ndarray,
     scores: np.ndarray,
+    spreads: np.ndarray,
     scratch: np.ndarray,
     panels: np.ndarray,
     forced: np.ndarray,
@@ -110,10 +121,12 @@ def _rank_draws(
         if first[draw] == len(scores):
             continue
         for block in range(len(values)):
-            score_by_t(values[block], members[draw], counts[draw], scores, block * WIDE)
+            score_by_t(values[block], members[draw], counts[draw], scores, spreads, block * WIDE)
             if len(ranks):
                 score_by_rank_sum(ranks[block], members[draw], counts[draw], scores, block * WIDE)
         for size in range(first[draw], len(scores)):
+            if len(spreads):
+                moderate(scores[size], spreads[size], n_genes)
             for padding in range(n_genes, scores.shape[1]):
                 scores[size, padding] = -1
             for gene in forced:

@@ -25,7 +25,12 @@ from panelplan.wording import listed
 
 T = TypeVar("T")
 
-STATISTIC_NAMES = {"t": "t statistic", "wilcoxon": "Wilcoxon", "nonredundant": "Nonredundant t"}
+STATISTIC_NAMES = {
+    "moderated": "Moderated t",
+    "t": "t statistic",
+    "wilcoxon": "Wilcoxon",
+    "nonredundant": "Nonredundant t",
+}
 CLASSIFIER_NAMES = {name: learner.title for name, learner in LEARNERS.items()}
 PRICE_NAMES = {
     "profile": "One genome-wide profile",
@@ -49,7 +54,7 @@ Question = Literal["diagnosis", "prognosis"]
 
 # The statistic and the classifier of a method that names none.
 METHOD_OF_PROTOCOL: dict[Protocol, dict[str, str]] = {
-    "study": {"statistic": "t", "classifier": "svm"},
+    "study": {"statistic": "moderated", "classifier": "linear"},
     "paper": {"statistic": "t", "classifier": "svm"},
 }
 _BY_PROTOCOL: Any = None

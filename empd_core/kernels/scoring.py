@@ -13,9 +13,17 @@ MOST_IN_A_BYTE = 126
 
 @part
 def score_by_t(
-    block: np.ndarray, members: np.ndarray, counts: np.ndarray, scores: np.ndarray, column: int
+    block: np.ndarray,
+    members: np.ndarray,
+    counts: np.ndarray,
+    scores: np.ndarray,
+    spreads: np.ndarray,
+    column: int,
 ) -> None:
-    """Writes (difference of means)² / (sum of squares), which orders genes as |t| does."""
+    """Writes (difference of means)² / (sum of squares), which orders genes as |t| does.
+
+    If there are `spreads`, it writes the roots of the two apart, for `moderate`.
+    """
     mean0 = mean1 = squares = full(0.0, WIDE)
     n0 = n1 = 0
     for size in range(len(counts)):
@@ -23,7 +31,22 @@ def score_by_t(
         mean1, squares = _add_samples(block, members[1], n1, counts[size, 1], mean1, squares)
         n0, n1 = counts[size, 0], counts[size, 1]
         shift = mean1 - mean0
-        store(scores[size], column, shift * shift / (squares + _NO_SPREAD))
+        if len(spreads):
+            store(scores[size], column, max(shift, 0.0 - shift))
+            store(spreads[size], column, simd.sqrt(max(squares, 0.0)))
+        else:
+            store(scores[size], column, shift * shift / (squares + _NO_SPREAD))
+
+
+@part
+def moderate(scores: np.ndarray, spreads: np.ndarray, n_genes: int) -> None:
+    """Divides each gene's difference by its own spread plus the mean spread of all genes."""
+    sums = full(0.0, WIDE)
+    for column in range(0, len(scores), WIDE):
+        sums = sums + load(spreads, column, WIDE)
+    typical = simd.total(sums) / n_genes + _NO_SPREAD
+    for column in range(0, len(scores), WIDE):
+        store(scores, column, load(scores, column, WIDE) / (load(spreads, column, WIDE) + typical))
 
 
 @part

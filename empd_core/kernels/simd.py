@@ -143,6 +143,16 @@ def to_float(_: Any, vector: Any) -> Any:
     return Vector(types.float32, vector.lanes)(vector), lambda _, b, __, v: b.sitofp(v[0], floats)
 
 
+@intrinsic
+def sqrt(_: Any, vector: Any) -> Any:
+    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        kind = ir.FunctionType(values[0].type, [values[0].type])
+        symbol = f"llvm.sqrt.v{vector.lanes}f32"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, symbol), values)
+
+    return vector(vector), generate
+
+
 def _reduction(name: str) -> Any:
     @intrinsic
     def reduce(_: Any, vector: Any) -> Any:

@@ -8,11 +8,12 @@ from pydantic import Field
 
 from panelplan.learners.base import Learner
 from panelplan.learners.ebc import Ebc
+from panelplan.learners.linear import Linear
 from panelplan.learners.svm import Svm
 
 __all__ = ["LEARNERS", "Fitted", "Learner"]
 
-LEARNERS: dict[str, type[Learner]] = {learner.name: learner for learner in (Svm, Ebc)}
+LEARNERS: dict[str, type[Learner]] = {learner.name: learner for learner in (Linear, Svm, Ebc)}
 
 # A field that holds any fitted learner. When stored, its `name` says which.
 if TYPE_CHECKING:

@@ -10,6 +10,8 @@ from panelplan.study import Study
 from panelplan.wording import SCALE_NAMES, counted, listed
 
 _RANKINGS = {
+    "moderated": "by a moderated t statistic (the absolute difference of the class means, divided "
+    "by the gene's pooled standard deviation plus the mean of those of all genes)",
     "t": "by the absolute two-sample t statistic",
     "wilcoxon": "by Wilcoxon's rank-sum statistic",
     "nonredundant": f"by the absolute two-sample t statistic, with the best {POOL} reordered to "

@@ -57,7 +57,6 @@ def evaluate(
         repeats=method.repeats,
         protocol=method.protocol,
         progress=stage(progress, 0, 0.8),
-        **LEARNERS[method.classifier].engine_options(),
         **problem,
     )
     signal = empd_core.signal_test(
@@ -117,7 +116,6 @@ def read_pilot(
         study_size=min(dataset.patients_per_class()),
         signal=evaluation.signal,
         progress=progress,
-        **LEARNERS[evaluation.method.classifier].engine_options(),
         **_problem(dataset, evaluation.method, evaluation.candidates),
     )
 
@@ -140,7 +138,8 @@ def for_study(pilot: Forecast, evaluation: Evaluation, study_size: int) -> Forec
 def warm_up() -> None:
     """Compile the kernels, or load them from the cache, on a problem too small to take time."""
     X, y = np.random.default_rng(0).normal(size=(8, 4)), np.arange(8) % 2
-    empd_core.tradeoff(X, y, repeats=1, statistic="nonredundant", n_jobs=1)
+    empd_core.tradeoff(X, y, repeats=1, statistic="moderated", classifier="linear", n_jobs=1)
+    empd_core.tradeoff(X, y, repeats=1, n_jobs=1)
     from ebc_core import group_genes
 
     group_genes(X[0])
@@ -155,4 +154,5 @@ def _problem(dataset: Dataset, method: Method, candidates: Candidates) -> dict[s
         "statistic": method.statistic,
         "forced": candidates.forced,
         "random_state": method.seed,
+        **LEARNERS[method.classifier].engine_options(),
     }

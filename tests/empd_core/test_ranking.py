@@ -14,6 +14,11 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 
 def scipy_scores(X, y, statistic):
+    if statistic == "moderated":
+        X = X - X[0]
+        controls, cases = X[y == 0], X[y == 1]
+        sd = np.sqrt((len(controls) * controls.var(0) + len(cases) * cases.var(0)) / (len(y) - 2))
+        return np.abs(cases.mean(0) - controls.mean(0)) / (sd + sd.mean() + 1e-300)
     test = stats.ttest_ind if statistic == "t" else stats.ranksums
     scores = np.abs(test(X[y == 1], X[y == 0]).statistic)
     return np.where(np.ptp(X, axis=0) == 0, 0, np.nan_to_num(scores, posinf=1e300))
@@ -25,7 +30,7 @@ def scipy_scores(X, y, statistic):
     controls=st.integers(2, 20),
     cases=st.integers(2, 20),
     coarse=st.booleans(),
-    statistic=st.sampled_from(["t", "wilcoxon"]),
+    statistic=st.sampled_from(["moderated", "t", "wilcoxon"]),
 )
 def test_order_is_scipys(seed, genes, controls, cases, coarse, statistic):
     rng = np.random.default_rng(seed)
@@ -40,7 +45,7 @@ def test_order_is_scipys(seed, genes, controls, cases, coarse, statistic):
     np.testing.assert_allclose(scores[ranked], -np.sort(-scores)[:top], rtol=1e-4, atol=1e-5)
 
 
-@pytest.mark.parametrize("statistic", ["t", "wilcoxon"])
+@pytest.mark.parametrize("statistic", ["moderated", "t", "wilcoxon"])
 @pytest.mark.parametrize("protocol", ["study", "paper"])
 def test_each_nested_draw_is_ranked_on_its_own_samples(planted, statistic, protocol):
     X, y = planted(12, 14, genes=3000)
@@ -80,7 +85,7 @@ def test_ties_go_to_the_larger_t_and_then_to_the_earlier_gene():
     assert rank_genes(X, y).tolist() == [4, 2, 1, 3, 0]
 
 
-@pytest.mark.parametrize("statistic", ["t", "wilcoxon", "nonredundant"])
+@pytest.mark.parametrize("statistic", ["moderated", "t", "wilcoxon", "nonredundant"])
 def test_forced_genes_lead(planted, statistic):
     X, y = planted(shift=3)
     ranked = rank_genes(X, y, statistic=statistic, top=6, forced=[250, 40])
