@@ -14,7 +14,7 @@ from empd_core.threshold import (
     Rates,
     binormal_rates,
     binormal_roc,
-    cross_validated_calls,
+    fold_thresholds,
 )
 
 _ROUNDING = 1e-9
@@ -59,7 +59,7 @@ class HeldOutScores:
     def rates(self, point: OperatingPoint | None) -> Rates:
         cohort = self.cohort
         draws = zip(self.scores, self.folds, strict=True)
-        calls = [cross_validated_calls(scores, cohort, point, folds) for scores, folds in draws]
+        calls = [scores > fold_thresholds(scores, cohort, point, folds) for scores, folds in draws]
         return metrics.rates(np.stack(calls, axis=2), cohort)
 
 

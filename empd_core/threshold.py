@@ -13,6 +13,7 @@ from empd_core.patients import Patients
 
 Rate = Literal["sensitivity", "specificity"]
 ROC_GRID = np.linspace(0, 1, 101)  # the false-positive rates at which a curve is given
+_PRACTICALLY_ALL = 0.9999
 
 
 @dataclass(frozen=True)
@@ -52,22 +53,20 @@ class Rates(NamedTuple):
     specificity: np.ndarray
 
 
-def choose_threshold(
-    scores: np.ndarray, patients: Patients, point: OperatingPoint | None
-) -> np.ndarray:
-    """The score above which a case is called, from held-out `scores` (..., samples)."""
-    return _thresholds(scores, patients, point, np.ones((1, len(patients.y)), bool))[..., 0]
+def choose_threshold(scores: np.ndarray, patients: Patients, point: OperatingPoint | None) -> float:
+    """The score above which a case is called, from held-out `scores` (samples,)."""
+    return _thresholds(scores, patients, point, np.ones((1, len(scores)), bool)).item()
 
 
-def cross_validated_calls(
+def fold_thresholds(
     scores: np.ndarray, patients: Patients, point: OperatingPoint | None, folds: np.ndarray
 ) -> np.ndarray:
-    """Whether each sample is called a case, at a threshold chosen without its fold.
+    """Each sample's threshold, chosen without its fold, in the shape of `scores` (..., samples).
 
-    `scores` are (..., samples), and `folds` (samples,) numbers each sample's fold.
+    `folds` (samples,) numbers each sample's fold.
     """
     numbers, own = np.unique(folds, return_inverse=True)
-    return scores > _thresholds(scores, patients, point, folds != numbers[:, None])[..., own]
+    return _thresholds(scores, patients, point, folds != numbers[:, None])[..., own]
 
 
 def _thresholds(
@@ -75,20 +74,57 @@ def _thresholds(
 ) -> np.ndarray:
     """(..., subsets): a threshold from each subset of the samples in `used` (subsets, samples)."""
     weights = used / patients.samples_in[patients.patient, patients.y]
-    moments = [_moments(scores[..., own], weights[:, own]) for own in (patients.y == [[0], [1]])]
+    sign = -1.0 if point and not point.held_class else 1.0  # so that the held class scores higher
+    controls, cases = (
+        _ClassScores(sign * scores[..., own].astype(float), weights[:, own])
+        for own in patients.y == [[0], [1]]
+    )
+    midway = (controls.mean + cases.mean) / 2
     if point is None:
-        return (moments[0][0] + moments[1][0]) / 2
-    mean, sd, n = moments[point.held_class]
-    reach = stdtrit(np.maximum(n - 1, 1), point.level) * np.sqrt(1 + 1 / n) * sd
-    return mean - reach if point.held_class else mean + reach
+        return midway
+    other, held = (controls, cases) if point.held_class else (cases, controls)
+    # Where the classes lie far apart, nothing is gained by giving up patients of the held one.
+    free = np.maximum(midway, other.mean + other.reach(_PRACTICALLY_ALL))
+    return sign * np.minimum(held.lower_bound(point.level), free)
 
 
-def _moments(scores: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    n = np.maximum(weights.sum(axis=1).round(), 1)
-    scores = scores.astype(float)
-    mean = scores @ weights.T / n
-    variance = np.maximum(scores**2 @ weights.T - n * mean**2, 0) / np.maximum(n - 1, 1)
-    return mean, np.sqrt(variance), n
+class _ClassScores:
+    """One class's `scores` (..., samples), under each row of `weights` (subsets, samples).
+
+    A patient's weights add up to 1. Results have the shape (..., subsets).
+    """
+
+    def __init__(self, scores: np.ndarray, weights: np.ndarray) -> None:
+        self.scores, self.weights = scores, weights
+        self.n = np.maximum(weights.sum(axis=1).round(), 1)
+        self.freedom = np.maximum(self.n - 1, 1)
+        self.mean = scores @ weights.T / self.n
+        squares = np.maximum(scores**2 @ weights.T - self.n * self.mean**2, 0)
+        self.sd = np.sqrt(squares / self.freedom)
+
+    def reach(self, level: float | np.ndarray) -> np.ndarray:
+        """From the mean to the normal prediction bound for a new patient."""
+        return stdtrit(self.freedom, level) * np.sqrt(1 + 1 / self.n) * self.sd
+
+    def lower_bound(self, level: float) -> np.ndarray:
+        """The score that `level` of new patients exceed, on average over training sets.
+
+        It is the mean of two bounds. The normal one is steady, but errs if scores are skewed. The
+        k-th lowest of n scores holds for any shape, at the level 1 - k / (n + 1); past the lowest
+        score, it goes on as the normal one does.
+        """
+        rank = np.clip((self.n + 1) * (1 - level), 1, self.n)
+        beyond = self.reach(level) - self.reach(1 - rank / (self.n + 1))
+        return (self.mean - self.reach(level) + self._ranked(rank) - beyond) / 2
+
+    def _ranked(self, rank: np.ndarray) -> np.ndarray:
+        """The mean score from `rank` - 1 to `rank`, which interpolates between whole ranks."""
+        weights, unused = self.weights, self.weights == 0
+        enough = int(rank.max() / weights[~unused].min(initial=1)) + 1 + unused.sum(axis=1).max()
+        lowest = self.scores.argsort(axis=-1)[..., :enough]
+        within = np.clip(weights.T[lowest].cumsum(axis=-2) - (rank - 1), 0, 1)
+        shares = np.diff(within, axis=-2, prepend=0)
+        return np.einsum("...i,...ij", np.take_along_axis(self.scores, lowest, axis=-1), shares)
 
 
 def binormal_rates(
