@@ -51,6 +51,7 @@ SMALLEST_PREVALENCE = 1e-6
 
 Use = Literal["balanced", "rule out", "rule in"]
 Question = Literal["diagnosis", "prognosis"]
+SharedIds = Literal["same", "new"]  # whether a training patient's ID means that patient
 
 # The statistic and the classifier of a method that names none.
 METHOD_OF_PROTOCOL: dict[Protocol, dict[str, str]] = {
@@ -495,12 +496,30 @@ class Phase2:
 
 
 @_validated
+class ValidationStudy:
+    """The labelled patients on whom a locked model is scored."""
+
+    files: Files = Files()
+    cases: tuple[str, ...] = ()  # labels; with none, they are those of the model
+    controls: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+    lowest_sensitivity: float | None = None  # in place of the model's own
+    lowest_specificity: float | None = None
+    shared_ids: SharedIds | None = None  # None leaves it to the values
+
+    def __post_init__(self) -> None:
+        _require_rate("lowest acceptable sensitivity", self.lowest_sensitivity)
+        _require_rate("lowest acceptable specificity", self.lowest_specificity)
+
+
+@_validated
 class ModelChoices:
     """Which locked model is applied, and to what."""
 
     file: Upload | None = None  # a model.json
     source: Literal["uploaded", "final", "study"] | None = None
     new_samples: Files = Files()
+    validation: ValidationStudy = ValidationStudy()
 
 
 @_validated
