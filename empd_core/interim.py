@@ -29,7 +29,7 @@ _STOP_SIZE = {"diagnosis": 70, "prognosis": 100, None: 100}
 _EARLIEST_STOP = 0.6  # as a share of that size
 _STOP_SLOPE = 3.0  # the rise in the evidence that is asked for, by the size's logarithm
 _FADING = 1.5  # shuffled labels' evidence at two looks correlates as this power of the sizes' ratio
-_STANDARD_NORMAL = ndtri((np.arange(60) + 0.5) / 60)
+_STANDARD_NORMAL = ndtri((np.arange(200) + 0.5) / 200)
 
 
 class Prior(NamedTuple):
@@ -38,8 +38,14 @@ class Prior(NamedTuple):
     median: float
     spread: float  # of the logarithm
 
+    @property
+    def rates(self) -> np.ndarray:
+        """Equally likely values of the evidence that each patient per class adds."""
+        return 2 / self.median * np.exp(self.spread * _STANDARD_NORMAL)
 
-PRIORS = {"diagnosis": Prior(7, 0.8), "prognosis": Prior(60, 1.3)}
+
+# From `python -m benchmarks.interim.fit`. Without a question, it is that of all tasks together.
+PRIORS = {"diagnosis": Prior(4.2, 1.3), "prognosis": Prior(143, 2.3), None: Prior(12, 3.2)}
 
 
 @dataclass(frozen=True)
@@ -114,7 +120,7 @@ def assess(
     study_size : sequence of int or None, optional
         The most patients that each class can have, where that is known.
     question : {"diagnosis", "prognosis"}, optional
-        By default either is as likely, and the pilot is stopped as late as a prognosis is.
+        By default it may be either, and the pilot is stopped no sooner than a prognosis.
     external : bool
         Whether the pilot is someone else's, so that the next look is at new patients alone.
     """
@@ -149,6 +155,7 @@ def next_look(
     study_size: Sequence[int | None] | None = None,
     question: Question | None = None,
     external: bool = False,
+    prior: Prior | None = None,
 ) -> Look | None:
     """The smallest look that is likely to give a verdict, or else the largest that fits the study.
 
@@ -162,8 +169,7 @@ def next_look(
     if not len(looks):
         return None
     now, then = effective_size(patients), effective_size(looks)
-    priors = [PRIORS[question]] if question else list(PRIORS.values())
-    signal, stop = chances(p_value, now, then, priors, question, external)
+    signal, stop = chances(p_value, now, then, prior or PRIORS[question], question, external)
     is_enough = (signal + stop >= WANTED_CHANCE) & (then >= _LEAST_GROWTH * now * (not external))
     first = is_enough.argmax() if is_enough.any() else -1
     return Look(tuple(looks[first].tolist()), float(signal[first]), float(stop[first]))
@@ -173,18 +179,17 @@ def chances(
     p_value: ArrayLike,
     now: ArrayLike,
     then: ArrayLike,
-    priors: Sequence[Prior],
+    prior: Prior,
     question: Question | None = None,
     external: bool = False,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Of clearing the bar, and of being stopped, once the effective size has grown to `then`."""
-    rates = np.concatenate([2 / p.median * np.exp(p.spread * _STANDARD_NORMAL) for p in priors])
     evidence = _evidence(np.minimum(p_value, 0.99))[..., None]
     before, after = np.asarray(now)[..., None], np.asarray(then)[..., None]
-    luck = evidence - rates * before
+    luck = evidence - prior.rates * before
     posterior = softmax(-(luck**2) / 2, axis=-1)
     shared = 0 if external else (before / after) ** _FADING
-    mean, sd = rates * after + shared * luck, np.sqrt(1 - shared**2)
+    mean, sd = prior.rates * after + shared * luck, np.sqrt(1 - shared**2)
 
     def below(bar: np.ndarray) -> np.ndarray:
         return np.sum(posterior * ndtr((_evidence(bar)[..., None] - mean) / sd), axis=-1)
