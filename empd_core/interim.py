@@ -20,8 +20,8 @@ from empd_core.signal import SignalTest, design_bar, effective_size
 
 Decision = Literal["go", "profile more", "stop"]
 
-WANTED_CHANCE = 0.5  # of a verdict at the next look
-_LEAST_GROWTH = 1.5  # from one look to the next, so that the looks stay few
+# From one look to the next: the looks stay few, and none spends much on little evidence.
+_LEAST_GROWTH, _MOST_GROWTH = 1.5, 4
 # Classes that differ are still given up if no panel reached the first, nor can reach the second.
 _LEAST_LEAD, _LEAST_LEAD_LIMIT = 0.1, 0.15  # of accuracy, over chance
 # At these effective sizes, 9 in 10 pilots without signal are stopped.
@@ -61,6 +61,10 @@ class Look:
         """Of a verdict either way."""
         return self.chance_of_signal + self.chance_of_stop
 
+    @property
+    def is_likely(self) -> bool:
+        return self.chance >= 0.5
+
 
 @dataclass(frozen=True)
 class Interim:
@@ -78,7 +82,7 @@ class Interim:
     next_look : Look or None
         It is never beyond the study's size. None unless there are patients to profile.
     beyond_study : Look or None
-        The look that is needed, where the study is too small for it.
+        The first look that is likely to give a verdict, where the study is too small for any.
     """
 
     decision: Decision
@@ -132,14 +136,16 @@ def assess(
         return Interim("go", *limits, nobody)
     if signal.clears_bar or signal.p_value > stop_bar(effective_size(patients), question):
         return Interim("stop", *limits, nobody)
-    needed = next_look(signal.p_value, patients, None, question, external)
-    look = next_look(signal.p_value, patients, study_size, question, external)
-    if look is None:
+    looks = later_looks(signal.p_value, patients, study_size, question, external)
+    needed = None
+    if not any(look.is_likely for look in looks):
+        unlimited = later_looks(signal.p_value, patients, None, question, external)
+        needed = next(look for look in unlimited if look.is_likely)
+    if not looks:
         return Interim("profile more", *limits, nobody, None, needed)
+    look = choose_look(looks, patients)
     more = tuple(np.subtract(look.patients, nobody if external else patients).tolist())
-    return Interim(
-        "profile more", *limits, more, look, needed if look.chance < WANTED_CHANCE else None
-    )
+    return Interim("profile more", *limits, more, look, needed)
 
 
 def stop_bar(size: ArrayLike, question: Question | None = None) -> np.ndarray:
@@ -149,30 +155,37 @@ def stop_bar(size: ArrayLike, question: Question | None = None) -> np.ndarray:
     return np.where(share < _EARLIEST_STOP, 1, bar)
 
 
-def next_look(
+def later_looks(
     p_value: float,
     patients: Sequence[int],
     study_size: Sequence[int | None] | None = None,
     question: Question | None = None,
     external: bool = False,
     prior: Prior | None = None,
-) -> Look | None:
-    """The smallest look that is likely to give a verdict, or else the largest that fits the study.
-
-    The smaller class grows first, as its patients tell the most. None if nobody can be added.
-    """
+) -> list[Look]:
+    """The looks that fit the study, in order. The smaller class grows first, as it tells most."""
+    now = effective_size(patients)
     held = np.zeros(len(patients), int) if external else np.array(patients)
     most = np.array([size or np.inf for size in study_size or [None] * len(held)])
-    each = np.arange(min(patients) if external else held.min(), _largest_step(patients) + 1)
-    looks = np.maximum(np.minimum(each[:, None], most), held).astype(int)
-    looks = looks[(looks > held).any(axis=1)]
-    if not len(looks):
-        return None
-    now, then = effective_size(patients), effective_size(looks)
-    signal, stop = chances(p_value, now, then, prior or PRIORS[question], question, external)
-    is_enough = (signal + stop >= WANTED_CHANCE) & (then >= _LEAST_GROWTH * now * (not external))
-    first = is_enough.argmax() if is_enough.any() else -1
-    return Look(tuple(looks[first].tolist()), float(signal[first]), float(stop[first]))
+    each = np.arange(min(patients), 2 * max(*_STOP_SIZE.values(), now))  # to a certain verdict
+    sizes = np.unique(np.maximum(np.minimum(each[:, None], most), held).astype(int), axis=0)
+    sizes = sizes[(sizes > held).any(axis=1)]
+    prior = prior or PRIORS[question]
+    signal, stop = chances(p_value, now, effective_size(sizes), prior, question, external)
+    return list(map(Look, map(tuple, sizes.tolist()), signal.tolist(), stop.tolist()))
+
+
+def choose_look(looks: Sequence[Look], patients: Sequence[int]) -> Look:
+    """The first that is likely to give a verdict, within the limits on growth.
+
+    Classes that were far from equal are looked at again once they are equal.
+    """
+    growths = effective_size([look.patients for look in looks]) / effective_size(patients)
+    for look, growth in zip(looks, growths.round(6), strict=True):
+        is_evened = min(look.patients) == max(patients)
+        if growth >= _MOST_GROWTH or (growth >= _LEAST_GROWTH and (look.is_likely or is_evened)):
+            return look
+    return looks[-1]
 
 
 def chances(
@@ -199,11 +212,6 @@ def chances(
 
 def _evidence(p_value: ArrayLike) -> np.ndarray:
     return -ndtri(np.asarray(p_value))
-
-
-def _largest_step(patients: Sequence[int]) -> int:
-    """Patients per class at which a verdict is certain, and the pilot has grown enough."""
-    return int(2 * max(*_STOP_SIZE.values(), effective_size(patients)))
 
 
 def _accuracy_limit(effect_limit: float, measured: Tradeoff) -> float:

@@ -31,7 +31,7 @@ def _p_values(name: str, index: int, seed: int) -> list[tuple[int, float]]:
 
 @cache
 def _steps() -> pd.DataFrame:
-    """Each pilot's first look, as a step from no patients, and each step from one without signal."""
+    """Each pilot at 8 a class, as a step from no patients, and each step from short of the bar."""
     rows = []
     for index, seed in itertools.product(range(len(ENDPOINTS)), range(PILOTS)):
         task = real_task(index)

@@ -1,6 +1,6 @@
 """Pilots that grow, from public cohorts and from cohorts with planted effects."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -17,12 +17,15 @@ class Pilot:
 
     task: Task
     seed: int
+    _tests: dict[tuple[int, ...], SignalTest] = field(default_factory=dict)
 
     def at(self, patients: tuple[int, ...]) -> Task:
         return self.task.sample((patients[0], patients[1]), np.random.default_rng(self.seed))
 
     def test(self, patients: tuple[int, ...]) -> SignalTest:
         """With fewer permutations than a plan takes, and more only near the bar."""
+        if patients in self._tests:
+            return self._tests[patients]
         look = self.at(patients)
         for permutations in (199, 1999):
             result = signal_test(
@@ -35,7 +38,7 @@ class Pilot:
             )
             if not 0.005 < result.p_value <= 0.05:
                 break
-        return result
+        return self._tests.setdefault(patients, result)
 
 
 def shuffled(task: Task, seed: int) -> Pilot:
