@@ -46,11 +46,19 @@ class SimulatedAssay:
 
     def of(self, patients: int, genes: int) -> AssayCheck:
         """That of the nearest design simulated."""
-        row = np.abs(np.log(self.phase1_sizes / patients)).argmin()
-        column = np.abs(np.log(self.panel_sizes / genes)).argmin()
+        row, column = _nearest(self.phase1_sizes, patients), _nearest(self.panel_sizes, genes)
         whole, by_references, unnormalised = self.accuracy[:, row, column].tolist()
         size = int(self.phase1_sizes[row])
         return AssayCheck(whole, by_references, unnormalised, size, self.offset, self.noise)
+
+    def nearest(self, phase1_sizes: np.ndarray, panel_sizes: np.ndarray) -> np.ndarray:
+        """`accuracy` on another grid, from the nearest designs simulated."""
+        rows = _nearest(self.phase1_sizes, phase1_sizes)
+        return self.accuracy[:, rows][..., _nearest(self.panel_sizes, panel_sizes)]
+
+
+def _nearest(simulated: np.ndarray, sizes: ArrayLike) -> np.ndarray:
+    return np.abs(np.log(simulated / np.asarray(sizes)[..., None])).argmin(axis=-1)
 
 
 def choose_reference_genes(

@@ -4,8 +4,11 @@ import math
 from dataclasses import asdict, dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from empd_core.checks import DesignError
+
+Quantities = dict[str, int | np.ndarray]  # how many are bought, by the name of their price
 
 
 @dataclass(frozen=True)
@@ -46,21 +49,74 @@ class Prices:
                 f"Give the prevalence as a share between 0 and 1, not {self.prevalence:g}."
             )
 
-    def two_phase(
-        self, phase1: np.ndarray, genes: np.ndarray, controls: int, cases: int
-    ) -> np.ndarray:
-        """Everyone is measured on the panel, the `phase1` patients per class included."""
-        assays = (controls + cases) * (self.assay + self.assay_per_gene * genes)
-        development = self.development + self.development_per_gene * genes
-        return self._enrolment(controls, cases) + 2 * phase1 * self.profile + development + assays
+    def total(self, quantities: Quantities) -> np.ndarray:
+        return np.asarray(sum(getattr(self, name) * bought for name, bought in quantities.items()))
 
-    def genome_wide(self, controls: int, cases: int) -> float:
-        return self._enrolment(controls, cases) + (controls + cases) * self.profile
 
-    def _enrolment(self, controls: int, cases: int) -> float:
-        """Patients are enrolled until the scarcer class is full."""
-        enrolled = max(cases / self.prevalence, controls / (1 - self.prevalence))
-        return self.patient * math.ceil(enrolled - 1e-9)
+@dataclass(frozen=True)
+class Recruitment:
+    """The patients of a study, and so what it has to buy.
+
+    Parameters
+    ----------
+    size : tuple of int
+        The controls and the cases in all.
+    prevalence : float
+        The share of cases among those enrolled.
+    profiled : tuple of int
+        Those among them who are already enrolled and profiled genome-wide.
+    profiled_pairs : int
+        The patients already profiled who gave a sample of each class.
+    paired : bool
+        Whether every further patient gives a sample of each class.
+    """
+
+    size: tuple[int, ...]
+    prevalence: float = 0.5
+    profiled: tuple[int, ...] = (0, 0)
+    profiled_pairs: int = 0
+    paired: bool = False
+
+    @property
+    def lacking(self) -> tuple[int, ...]:
+        return tuple(np.subtract(self.size, self.profiled).tolist())
+
+    @property
+    def already_enrolled(self) -> int:
+        return sum(self.profiled) - self.profiled_pairs
+
+    @property
+    def to_enrol(self) -> int:
+        """Patients come as the prevalence sends them, until the last class is full."""
+        shares = 1 if self.paired else np.array([1 - self.prevalence, self.prevalence])
+        return round_up(np.divide(self.lacking, shares).max())
+
+    def discovery(self, per_class: ArrayLike) -> np.ndarray:
+        """Who is profiled, by class on a last axis: all who already are, and no more than exist."""
+        return np.clip(np.asarray(per_class)[..., None], self.profiled, self.size)
+
+    def two_phase(self, per_class: ArrayLike, genes: ArrayLike) -> Quantities:
+        """Everyone is measured on the panel, those of discovery included."""
+        samples, genes = sum(self.size), np.asarray(genes)
+        return self.genome_wide() | {
+            "profile": self.discovery(per_class).sum(axis=-1),
+            "assay": samples,
+            "assay_per_gene": samples * genes,
+            "development": 1,
+            "development_per_gene": genes,
+        }
+
+    def genome_wide(self) -> Quantities:
+        return {"patient": self.already_enrolled + self.to_enrol, "profile": sum(self.size)}
+
+    def spent(self) -> Quantities:
+        """What both of those hold that has been bought already."""
+        return {"patient": self.already_enrolled, "profile": sum(self.profiled)}
+
+
+def round_up(patients: float) -> int:
+    """45 / 0.15 is 300, whatever the last binary digit says."""
+    return math.ceil(patients - 1e-9)
 
 
 def cost_front(cost: np.ndarray, accuracy: np.ndarray) -> np.ndarray:

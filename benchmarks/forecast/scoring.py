@@ -8,11 +8,13 @@ import pandas as pd
 from benchmarks.forecast.peers import inverse_power_law, plug_in_simulation
 from benchmarks.forecast.trials import Trial, real_pilots, stored
 from empd_core import Binary
+from empd_core.cost import Recruitment
 from empd_core.forecasting.pilot import Pilot
 from empd_core.forecasting.result import Forecast, Weights, horizon_of
 from empd_core.frontier import Frontier, find_frontier
 from panelplan.settings import Goal
-from panelplan.study.designs import DesignTable, Performance, target_of
+from panelplan.study.designs import DesignTable
+from panelplan.study.performance import Performance, target_of
 
 HEADLINE_PANELS = np.array([10, 30, 100])
 ASSURANCE = 0.8
@@ -98,8 +100,9 @@ def recommendation_rows(trial: Trial, weights: Weights) -> Iterator[dict[str, ob
 def _cheapest(forecast: Forecast, target: float) -> tuple[int, int] | None:
     """The app's own recommendation, in which the pilot is already part of Phase 1."""
     goal = Goal(target, assurance=ASSURANCE, study_size=forecast.study_size)
-    figures, profiled = Performance.forecast(forecast, target_of(goal)), forecast.pilot.size
-    design = DesignTable(figures, goal, forecast.signal.found, fewest_patients=profiled).recommended
+    figures, profiled = Performance.forecast(forecast, target_of(goal)), forecast.record.patients
+    patients = Recruitment(forecast.study_patients, profiled=profiled)
+    design = DesignTable(figures, goal, patients, forecast.signal.found).recommended
     return design and (design.patients, design.genes)
 
 

@@ -32,7 +32,7 @@ def overview(study: Study, warnings: list[str]) -> list[Block]:
         blocks.append(facts(title, ("Quantity", "Value"), dict(answer.figures), basis))
     return [
         *blocks,
-        *(Paragraph(text) for text in (answer.cost_text, answer.upgrade_text) if text),
+        *(Paragraph(text) for text in (answer.cost_text, answer.choices_text) if text),
         Heading("About this report", 2),
         Paragraph(
             "In discovery (Phase 1 of Jaeger et al. 2005), a few patients are profiled genome-wide "

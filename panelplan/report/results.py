@@ -41,7 +41,7 @@ def cost_section(study: Study) -> list[Block]:
         return []
     blocks: list[Block] = [
         Heading("Costs"),
-        *(Paragraph(text) for text in (answer.cost_text, answer.budget_text) if text),
+        *(Paragraph(text) for text in (answer.cost_text, answer.choices_text) if text),
         cost_table(study, answer.design),
     ]
     if not study.designs.options.empty:
@@ -51,17 +51,12 @@ def cost_section(study: Study) -> list[Block]:
 
 def cost_table(study: Study, design: Design) -> Table:
     designs, prices = study.designs, study.goal.prices
-    carried = np.array(design.genes + study.goal.reference_genes)
     rows = []
-    for name, title in PRICE_NAMES.items():
-        # Cost is linear in the prices, so a price of 1, alone, gives the quantity bought.
-        unit = replace(prices, **{other: other == name for other in PRICE_NAMES})
-        quantity = unit.two_phase(np.array(design.patients), carried, *designs.study_size)
-        price = getattr(prices, name)
-        source = "placeholder" if name in study.goal.placeholders else "given"
-        amounts = (price * quantity, price * unit.genome_wide(*designs.study_size))
-        cells = (f"{amount:,.2f}" for amount in amounts)
-        rows.append([title, source, tables.price_text(price), f"{quantity:,.0f}", *cells])
+    for item in advise(study).cost_items:
+        source = "placeholder" if item.is_placeholder else "given"
+        cells = (f"{amount:,.2f}" for amount in (item.amount, item.genome_wide_amount))
+        price = tables.price_text(item.price)
+        rows.append([item.title, source, price, f"{item.quantity:,}", *cells])
     totals = (designs.of(design).cost, designs.genome_wide_cost)
     rows.append(["Total", "", "", "", *(f"{total:,.2f}" for total in totals)])
     header = ["Item", "Source", "Price", "Quantity", "Two phases", "All genome-wide"]

@@ -1,110 +1,27 @@
-"""What each design gives and costs, measured or forecast, and the one that is recommended."""
+"""What each design costs, and the economical, the recommended and the best among them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from empd_core import Forecast, Frontier, Target, Tradeoff
+from empd_core import Frontier, Target
 from empd_core.assay import SimulatedAssay
-from empd_core.cost import cost_front
+from empd_core.cost import Quantities, Recruitment, cost_front
 from empd_core.endpoint import Binary
 from empd_core.frontier import find_frontier
-from empd_core.sample_size import accuracy_interval
+from empd_core.threshold import binormal_rates
 from panelplan.settings import Design, Goal
+from panelplan.study.performance import Basis, Performance
 
 USEFUL_ACCURACY = 0.6  # below this, a relative target is met too easily to mean anything
-BOX_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
+NEAR_BEST = 0.03  # of balanced accuracy
+RATES = ("sensitivity", "specificity", "auc")
 _BAND = (0.1, 0.9)
+_ROUNDING = 1e-9
 # A design fails its simulated assay when it loses both of these.
 _MOST_POINTS_LOST, _MOST_LEAD_LOST = 0.1, 0.4  # of accuracy; of its lead over chance
-
-
-def target_of(goal: Goal) -> Target:
-    return Target.of(goal.target, goal.absolute)
-
-
-class Interval(NamedTuple):
-    level: float
-    low: float
-    high: float
-
-
-@dataclass(frozen=True, eq=False)
-class Performance:
-    """Every design's figures in one study, as plain arrays.
-
-    Attributes
-    ----------
-    study_size : tuple of int
-        The controls and the cases in the whole study.
-    accuracy : ndarray of shape (phase1, panel)
-        The balanced accuracy after the median discovery.
-    low, high : ndarray of shape (phase1, panel)
-        They hold 80% of the discovery draws if measured, and of the forecast's error otherwise.
-    reference : ndarray of shape (panel,)
-        The accuracy when everyone is profiled.
-    assurance : ndarray of shape (phase1, panel)
-        The chance that one discovery reaches `target`.
-    metrics : dict of ndarray of shape (phase1, panel)
-        Whatever else is known, such as the sensitivity.
-    quantiles : ndarray of shape (5, phase1, panel) or None
-        The `BOX_QUANTILES` of the draws' accuracy, where there are draws.
-    band : ndarray of shape (2, phase1, panel) or None
-        Whether each design reaches the target at the hopeful and the cautious end of the
-        frontier's band, where a study of format version 1 stored that.
-    """
-
-    basis: Literal["measured", "forecast"]
-    target: Target
-    study_size: tuple[int, ...]
-    phase1_sizes: np.ndarray
-    panel_sizes: np.ndarray
-    accuracy: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
-    reference: np.ndarray
-    assurance: np.ndarray
-    metrics: dict[str, np.ndarray] = field(default_factory=dict)
-    quantiles: np.ndarray | None = None
-    band: np.ndarray | None = None
-
-    @classmethod
-    def measured(cls, result: Tradeoff, target: Target) -> "Performance":
-        low, median, high = np.quantile(result.accuracy, [0.1, 0.5, 0.9], axis=2)
-        names = ("sensitivity", "specificity", "auc")
-        metrics = {name: np.median(getattr(result, name), axis=2) for name in names}
-        return cls(
-            "measured",
-            target,
-            result.record.patients,
-            result.phase1_sizes,
-            result.panel_sizes,
-            median,
-            low,
-            high,
-            result.reference,
-            result.assurance(target),
-            metrics | {"overlap": result.overlap},
-            np.quantile(result.accuracy, BOX_QUANTILES, axis=2),
-        )
-
-    @classmethod
-    def forecast(cls, result: Forecast, target: Target) -> "Performance":
-        return cls(
-            "forecast",
-            target,
-            (result.study_size, result.study_size),
-            result.phase1_sizes,
-            result.panel_sizes,
-            result.accuracy,
-            result.low,
-            result.high,
-            result.reference,
-            result.assurance(target),
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,21 +30,21 @@ class DesignTable:
 
     Attributes
     ----------
+    recruitment : Recruitment
+        The study's patients, and those among them who are already profiled.
     has_signal : bool
         Without signal no design reaches the target, whatever its figures.
     chance : float
         The accuracy of a test that knows nothing.
-    fewest_patients : int
-        Per group in discovery. A running study's pilot is already part of it.
     assay : SimulatedAssay or None
         Designs that lose too much accuracy on it are not recommended.
     """
 
     performance: Performance
     goal: Goal
-    has_signal: bool
+    recruitment: Recruitment
+    has_signal: bool = True
     chance: float = Binary.chance
-    fewest_patients: int = 0
     assay: SimulatedAssay | None = None
 
     @property
@@ -135,12 +52,20 @@ class DesignTable:
         return self.performance.target
 
     @property
+    def basis(self) -> Basis:
+        return self.performance.basis
+
+    @property
     def is_forecast(self) -> bool:
-        return self.performance.basis == "forecast"
+        return self.basis == "forecast"
 
     @property
     def study_size(self) -> tuple[int, ...]:
-        return self.performance.study_size
+        return self.recruitment.size
+
+    @property
+    def profiled(self) -> tuple[int, ...]:
+        return self.recruitment.profiled
 
     @property
     def phase1_sizes(self) -> list[int]:
@@ -151,8 +76,38 @@ class DesignTable:
         return self.performance.panel_sizes.tolist()
 
     @property
+    def fewest_patients(self) -> int:
+        """Per group in discovery, which holds the patients already profiled.
+
+        Where those are the whole study, the largest discovery that was measured stands for them.
+        """
+        return min(*self.profiled, max(self.phase1_sizes))
+
+    @property
     def genome_wide_cost(self) -> float:
-        return self.goal.prices.genome_wide(*self.study_size)
+        return float(self.goal.prices.total(self.recruitment.genome_wide()))
+
+    @property
+    def spent(self) -> float:
+        """It is part of every design's cost, and of `genome_wide_cost`."""
+        return float(self.goal.prices.total(self.recruitment.spent()))
+
+    def discovery(self, design: Design) -> tuple[int, ...]:
+        """The controls and the cases that the design has profiled genome-wide."""
+        return tuple(self.recruitment.discovery(design.patients).tolist())
+
+    def quantities(self, design: Design) -> Quantities:
+        return self.recruitment.two_phase(design.patients, design.genes + self.goal.reference_genes)
+
+    @cached_property
+    def relative(self) -> "DesignTable":
+        """The same designs under the paper's relative target, whatever the planner's is."""
+        figures = self.performance
+        if self.target.is_relative or figures.relative_assurance is None:
+            return self
+        target = Target(point=self.target.point)
+        figures = replace(figures, target=target, assurance=figures.relative_assurance)
+        return replace(self, performance=figures)
 
     def frontier(self, assurance: float | None = None) -> Frontier:
         """At the goal's assurance unless another is given."""
@@ -178,12 +133,16 @@ class DesignTable:
         )
 
     @cached_property
-    def rows(self) -> pd.DataFrame:
-        """A row for each design, by patients and then genes."""
+    def columns(self) -> dict[str, np.ndarray]:
+        """Each figure of every design, by patients and then genes."""
         figures, goal = self.performance, self.goal
         patients, genes = np.meshgrid(figures.phase1_sizes, figures.panel_sizes, indexing="ij")
         reference = np.broadcast_to(figures.reference, genes.shape)
         carried = genes + goal.reference_genes
+        metrics = figures.metrics
+        if "auc" not in metrics:
+            rates = binormal_rates(figures.accuracy, self.target.point, self.study_size)
+            metrics = dict(zip(RATES, rates, strict=True)) | metrics
         columns = {
             "patients_per_group": patients,
             "genes": genes,
@@ -193,73 +152,47 @@ class DesignTable:
             "reference": reference,
             "relative_accuracy": figures.accuracy / np.where(reference > 0, reference, np.nan),
             "assurance": figures.assurance,
-            **figures.metrics,
+            **metrics,
             "reaches_target": self.frontier().reached,
             "fits_platform": carried <= goal.prices.gene_limit,
-            "cost": goal.prices.two_phase(patients, carried, *self.study_size),
-            "survives_assay": np.vectorize(self._survives_assay)(patients, genes),
+            "cost": goal.prices.total(self.recruitment.two_phase(patients, carried)),
+            "survives_assay": self._survives_assay(),
         }
-        return pd.DataFrame({name: values.ravel() for name, values in columns.items()})
+        return {name: values.ravel() for name, values in columns.items()}
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """A row for each design."""
+        return pd.DataFrame(self.columns)
 
     def holds(self, design: Design) -> bool:
         return design.patients in self.phase1_sizes and design.genes in self.panel_sizes
 
+    def index(self, design: Design) -> int:
+        row = self.phase1_sizes.index(design.patients) * len(self.panel_sizes)
+        return row + self.panel_sizes.index(design.genes)
+
     def of(self, design: Design) -> pd.Series:
         """That design's row."""
-        row = self.phase1_sizes.index(design.patients) * len(self.panel_sizes)
-        return self.rows.iloc[row + self.panel_sizes.index(design.genes)]
+        return self.rows.iloc[self.index(design)]
 
-    def interval(self, design: Design) -> Interval:
-        """Every draw can score 100% on a few patients, so a measured interval counts patients."""
-        row = self.of(design)
-        if self.is_forecast:
-            return Interval(0.8, float(row.low), float(row.high))
-        return Interval(0.95, *accuracy_interval(row.accuracy, row.accuracy, self.study_size))
+    def expected(self, design: Design) -> dict[str, float]:
+        """Its balanced accuracy, as designs are compared by it, both rates and the AUC."""
+        at = self.index(design)
+        rates = {name: float(self.columns[name][at]) for name in RATES}
+        return {"accuracy": float(self.accuracy_in_use[at])} | rates
+
+    @cached_property
+    def accuracy_in_use(self) -> np.ndarray:
+        """The balanced accuracy at the threshold at which the target is judged."""
+        if self.target.is_clinical:
+            return (self.columns["sensitivity"] + self.columns["specificity"]) / 2
+        return self.columns["accuracy"]
 
     @cached_property
     def options(self) -> pd.DataFrame:
         """The designs that the platform carries, and that use the patients already profiled."""
-        rows = self.rows
-        return rows[rows.fits_platform & (rows.patients_per_group >= self.fewest_patients)]
-
-    @cached_property
-    def affordable(self) -> pd.DataFrame:
-        return self.options[self.is_within_budget(self.options.cost)]
-
-    def is_within_budget(self, cost: "float | pd.Series") -> "bool | pd.Series":
-        return cost <= (np.inf if self.goal.budget is None else self.goal.budget)
-
-    def meets_target(self, rows: "pd.DataFrame | pd.Series") -> "bool | pd.Series":
-        floor = USEFUL_ACCURACY if self.target.is_relative else 0
-        return rows.reaches_target & (rows.accuracy >= floor)
-
-    @cached_property
-    def cheapest(self) -> Design | None:
-        """The cheapest design that meets the target, on the assay too, whatever the budget."""
-        options = self._on_target
-        if self.assay and len(options) and not options.survives_assay.iloc[0]:
-            # A weak panel has little to lose, so one that takes a failed one's place must beat it.
-            designs = zip(options.patients_per_group, options.genes, strict=True)
-            assayed = np.array([self.assay.of(*design).by_reference_genes for design in designs])
-            options = options[options.survives_assay & (assayed > assayed[0])]
-        return first_design(options)
-
-    @property
-    def recommended(self) -> Design | None:
-        design = self.cheapest
-        return design if design and self.is_within_budget(self.of(design).cost) else None
-
-    @property
-    def lost_to_assay(self) -> Design | None:
-        """The design that would be the cheapest, were it not for the simulated assay."""
-        first = first_design(self._on_target)
-        return None if first == self.cheapest else first
-
-    @property
-    def most_accurate(self) -> Design | None:
-        """Within the platform's limit and the budget."""
-        front = self.front[self.is_within_budget(self.front.cost)]
-        return first_design(front.tail(1)) if self.has_signal else None
+        return self.rows[self._is_option]
 
     @cached_property
     def front(self) -> pd.DataFrame:
@@ -267,20 +200,105 @@ class DesignTable:
         options = self.options[self.options.survives_assay]
         return options.iloc[cost_front(options.cost.to_numpy(), options.accuracy.to_numpy())]
 
+    def is_within_budget(self, cost: "float | np.ndarray") -> "bool | np.ndarray":
+        return cost <= (np.inf if self.goal.budget is None else self.goal.budget)
+
+    def meets_target(self, design: Design) -> bool:
+        return bool(self._meets_target[self.index(design)])
+
+    def is_near_best(self, design: Design) -> bool:
+        return bool(self._is_near_best[self.index(design)])
+
     @cached_property
-    def _on_target(self) -> pd.DataFrame:
-        options = self.options[self.meets_target(self.options)]
-        return options.sort_values(["cost", "patients_per_group", "genes"])
+    def best(self) -> Design | None:
+        """The most accurate within the platform's limit and the budget."""
+        if not self.has_signal:
+            return None
+        return self._most_accurate(self._is_affordable & self.columns["survives_assay"])
 
-    def _survives_assay(self, patients: int, genes: int) -> bool:
+    @property
+    def best_accuracy(self) -> float | None:
+        """That of the best design or, where none is sound, of any that could be run."""
+        if self.best:
+            return self.expected(self.best)["accuracy"]
+        return max(self.accuracy_in_use[self._is_affordable].tolist(), default=None)
+
+    @cached_property
+    def economical(self) -> Design | None:
+        """The cheapest that meets the target, on the assay too, within the budget."""
+        return self._cheapest(self._is_sound & self._is_affordable)
+
+    @cached_property
+    def recommended(self) -> Design | None:
+        """The cheapest that meets the target and is within `NEAR_BEST` of the best.
+
+        If none is that near, a fixed target is still met, by the most accurate design that meets
+        it. A relative one is then met only by panels whose own weakness lowers their bar.
+        """
+        allowed = self._is_sound & self._is_affordable
+        near = self._cheapest(allowed & self._is_near_best)
+        return near if near or self.target.is_relative else self._most_accurate(allowed)
+
+    @property
+    def lost_to_assay(self) -> Design | None:
+        """The design that would be the cheapest on target, were it not for the simulated assay."""
+        first = self._cheapest(self._is_option & self._meets_target)
+        return first if first and not self._is_sound[self.index(first)] else None
+
+    @cached_property
+    def without_budget(self) -> "DesignTable":
+        return replace(self, goal=replace(self.goal, budget=None))
+
+    @cached_property
+    def _is_option(self) -> np.ndarray:
+        uses_profiled = self.columns["patients_per_group"] >= self.fewest_patients
+        return self.columns["fits_platform"] & uses_profiled
+
+    @cached_property
+    def _is_affordable(self) -> np.ndarray:
+        return self._is_option & self.is_within_budget(self.columns["cost"])
+
+    @cached_property
+    def _meets_target(self) -> np.ndarray:
+        floor = USEFUL_ACCURACY if self.target.is_relative else 0
+        return self.columns["reaches_target"] & (self.columns["accuracy"] >= floor)
+
+    @cached_property
+    def _is_near_best(self) -> np.ndarray:
+        return self.accuracy_in_use >= (self.best_accuracy or 0) - NEAR_BEST - _ROUNDING
+
+    @cached_property
+    def _is_sound(self) -> np.ndarray:
+        """Whether it can be run and meets the target, on the assay too, whatever the budget."""
+        on_target, survives = self._is_option & self._meets_target, self.columns["survives_assay"]
+        first = self._cheapest(on_target)
+        if first and not survives[self.index(first)]:
+            # A weak panel has little to lose, so one that takes a failed one's place must beat it.
+            assayed = self._on_assay[1].ravel()
+            survives = survives & (assayed > assayed[self.index(first)])
+        return on_target & survives
+
+    def _cheapest(self, among: np.ndarray) -> Design | None:
+        return self._first(np.argsort(self.columns["cost"], kind="stable"), among)
+
+    def _most_accurate(self, among: np.ndarray) -> Design | None:
+        return self._first(np.lexsort((self.columns["cost"], -self.accuracy_in_use)), among)
+
+    def _first(self, order: np.ndarray, among: np.ndarray) -> Design | None:
+        if not among.any():
+            return None
+        row, column = divmod(int(order[among[order]][0]), len(self.panel_sizes))
+        return Design(self.phase1_sizes[row], self.panel_sizes[column])
+
+    @cached_property
+    def _on_assay(self) -> np.ndarray:
+        """(ways, phase1, panel): the accuracy with the whole array, and by reference genes."""
+        assert self.assay is not None
+        return self.assay.nearest(self.performance.phase1_sizes, self.performance.panel_sizes)
+
+    def _survives_assay(self) -> np.ndarray:
         if self.assay is None:
-            return True
-        check = self.assay.of(patients, genes)
-        allowed = max(_MOST_POINTS_LOST, _MOST_LEAD_LOST * (check.whole_array - self.chance))
-        return check.whole_array - check.by_reference_genes <= allowed
-
-
-def first_design(rows: pd.DataFrame) -> Design | None:
-    if rows.empty:
-        return None
-    return Design(int(rows.patients_per_group.iloc[0]), int(rows.genes.iloc[0]))
+            return np.ones(self.performance.accuracy.shape, bool)
+        whole_array, by_references, _ = self._on_assay
+        allowed = np.maximum(_MOST_POINTS_LOST, _MOST_LEAD_LOST * (whole_array - self.chance))
+        return whole_array - by_references <= allowed

@@ -9,6 +9,7 @@ import empd_core
 from empd_core import Forecast, SignalTest, Tradeoff
 from empd_core.assay import SimulatedAssay, simulate_assay
 from empd_core.forecasting import LARGEST_PANEL, resize
+from empd_core.interim import supports_design
 from empd_core.resampling import Progress, stage
 from panelplan.dataset import Dataset
 from panelplan.errors import InputError, refusing
@@ -51,14 +52,7 @@ def evaluate(
         )
     candidates = find_candidates(dataset, method.genes)
     problem = _problem(dataset, method, candidates)
-    tradeoff = empd_core.tradeoff(
-        phase1_sizes=method.phase1_sizes,
-        panel_sizes=method.panel_sizes,
-        repeats=method.repeats,
-        protocol=method.protocol,
-        progress=stage(progress, 0, 0.8),
-        **problem,
-    )
+    tradeoff = measure(dataset, method, candidates, stage(progress, 0, 0.8))
     signal = empd_core.signal_test(
         problem["X"],
         dataset.y,
@@ -72,7 +66,8 @@ def evaluate(
         problem["X"], dataset.y, statistic=method.statistic, top=top, forced=candidates.forced
     )
     assay = None
-    if signal.found and not dataset.normalisers and len(candidates.columns) >= _FEWEST_TO_SIMULATE:
+    is_worth_it = supports_design(signal, tradeoff) and not dataset.normalisers
+    if is_worth_it and len(candidates.columns) >= _FEWEST_TO_SIMULATE:
         assay = simulate_assay(
             panel_sizes=tradeoff.panel_sizes,
             reference_genes=reference_genes or Goal.reference_genes,
@@ -97,15 +92,33 @@ def with_reference_genes(
     return replace(evaluation, assay=assay)
 
 
-def forecast_size(dataset: Dataset, goal: Goal) -> int | None:
-    """The planned study's patients per group, if it is larger than the upload."""
-    uploaded = min(dataset.patients_per_class())
-    if goal.study_size is not None and goal.study_size < uploaded:
-        raise InputError(
-            f"The planned study has {goal.study_size} patients per group, fewer than the "
-            f"{uploaded} uploaded. Count the uploaded patients in it."
-        )
-    return None if goal.study_size == uploaded else goal.study_size
+@refusing()
+def with_scores(
+    dataset: Dataset, evaluation: Evaluation, progress: Progress | None = None
+) -> Tradeoff:
+    """The trade-off of a study that was saved without held-out scores, with those measured."""
+    saved, candidates = evaluation.tradeoff, evaluation.candidates
+    method = replace(
+        evaluation.method,
+        phase1_sizes=tuple(saved.phase1_sizes.tolist()),
+        panel_sizes=tuple(saved.panel_sizes.tolist()),
+        repeats=saved.record.repeats,
+    )
+    return replace(saved, held_out=measure(dataset, method, candidates, progress).held_out)
+
+
+@refusing()
+def measure(
+    dataset: Dataset, method: Method, candidates: Candidates, progress: Progress | None = None
+) -> Tradeoff:
+    return empd_core.tradeoff(
+        phase1_sizes=method.phase1_sizes,
+        panel_sizes=method.panel_sizes,
+        repeats=method.repeats,
+        protocol=method.protocol,
+        progress=progress,
+        **_problem(dataset, method, candidates),
+    )
 
 
 @refusing()
@@ -121,14 +134,16 @@ def read_pilot(
 
 
 @refusing()
-def for_study(pilot: Forecast, evaluation: Evaluation, study_size: int) -> Forecast:
+def for_study(
+    pilot: Forecast, evaluation: Evaluation, goal: Goal, size: tuple[int, ...]
+) -> Forecast:
     """A pilot's forecast for a study of that size, which takes no time."""
-    sizes = resize(pilot, study_size).phase1_sizes
+    resized = resize(pilot, size, question=goal.question, external=goal.external)
     panels = evaluation.tradeoff.panel_sizes
     return resize(
-        pilot,
-        study_size,
-        phase1_sizes=np.union1d(sizes, pilot.pilot.size),
+        resized,
+        size,
+        phase1_sizes=np.union1d(resized.phase1_sizes, min(pilot.pilot.size, resized.horizon)),
         panel_sizes=np.unique(
             np.minimum(panels, len(evaluation.candidates.forced) + LARGEST_PANEL)
         ),

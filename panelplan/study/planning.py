@@ -2,31 +2,50 @@
 
 from collections.abc import Callable, Hashable, MutableMapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
-from empd_core import Forecast
+import numpy as np
+
+from empd_core import Forecast, Tradeoff
+from empd_core.assay import SimulatedAssay
+from empd_core.endpoint import Endpoint
+from empd_core.forecasting.result import horizon_of
+from empd_core.interim import supports_design
 from empd_core.resampling import Progress, stage
 from panelplan.dataset import Dataset
 from panelplan.errors import InputError
-from panelplan.settings import Design, Goal, Method, Validation
-from panelplan.study.designs import DesignTable, Performance, target_of
+from panelplan.settings import (
+    LARGEST_STUDY,
+    METHOD_OF_PROTOCOL,
+    Design,
+    Goal,
+    Method,
+    Validation,
+)
+from panelplan.study.base import PlannedStudy
+from panelplan.study.designs import DesignTable
 from panelplan.study.evaluation import (
     Evaluation,
     evaluate,
     for_study,
-    forecast_size,
+    measure,
     read_pilot,
     with_reference_genes,
+    with_scores,
 )
-from panelplan.study.panel import Panel, build_panel
+from panelplan.study.panel import Panel, build_panel, describe_genes
+from panelplan.study.performance import Performance, target_of
+from panelplan.study.sizing import Size, Sizing, given_size, is_auto, sizing_goal
 
 T = TypeVar("T")
 Cache = MutableMapping[Hashable, Any]
 
+_LUCK_OF_THE_BEST = 0.8  # the strongest gene's effect is shrunk, because it was picked as that
+
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class Study(PlannedStudy):
     """A pilot's results under the planner's settings, as `plan_study` makes it.
 
     Results always belong to the settings beside them. `dataclasses.replace` with another `goal`,
@@ -38,13 +57,17 @@ class Study:
     evaluation : Evaluation
         The measured trade-off, the test for signal and the simulated assay.
     forecast : Performance or None
-        The planned study's figures, when it is larger than the upload.
+        The planned study's figures, unless they are those measured on the upload.
     chosen : Design or None
         The planner's pick, in place of the recommendation.
     saved_panel : Panel or None
         That of an opened study. It stands for as long as it fits the design.
     pilot_forecast : Forecast or None
         What `forecast` was made from. It answers for any study size and target at once.
+    saved_sizing : Sizing or None
+        That of an opened study. It stands for as long as it fits the goal.
+    paper_tradeoff : Tradeoff or None
+        The same data by the paper's t and SVM, if that was asked for.
     """
 
     dataset: Dataset
@@ -56,6 +79,8 @@ class Study:
     saved_panel: Panel | None = None
     validation: Validation = Validation()
     pilot_forecast: Forecast | None = None
+    saved_sizing: Sizing | None = None
+    paper_tradeoff: Tradeoff | None = None
 
     def __post_init__(self) -> None:
         dataset, goal, evaluation = self.dataset, self.goal, self.evaluation
@@ -64,44 +89,104 @@ class Study:
                 "These results were measured on other data, or by another method. "
                 "Plan the study again."
             )
-        size, target = forecast_size(dataset, goal), target_of(goal)
-        forecast, pilot = self.forecast, self.pilot_forecast
-        if size is None:
-            forecast = None
-        elif not forecast or (forecast.study_size, forecast.target) != ((size, size), target):
-            pilot = pilot or read_pilot(dataset, evaluation)
-            forecast = Performance.forecast(for_study(pilot, evaluation, size), target)
         evaluation = with_reference_genes(dataset, evaluation, goal.reference_genes)
-        vars(self).update(evaluation=evaluation, forecast=forecast, pilot_forecast=pilot)
+        if _lacks_scores(evaluation, goal):
+            evaluation = replace(evaluation, tradeoff=with_scores(dataset, evaluation))
+        vars(self)["evaluation"] = evaluation
+        if not _is_forecast(dataset, goal, self.has_signal):
+            vars(self)["forecast"] = None
+        elif not _fits(self.forecast, dataset, goal, self.size):
+            vars(self)["forecast"] = self.performance(self.size)
+
+    @property
+    def endpoint(self) -> Endpoint:
+        return self.dataset.endpoint
+
+    @property
+    def source(self) -> str:
+        return f"the uploaded {self.describe_size(self.uploaded)}"
+
+    @cached_property
+    def uploaded(self) -> Size:
+        return self.dataset.patients_per_class()
+
+    @cached_property
+    def uploaded_pairs(self) -> int:
+        return self.dataset.n_pairs
 
     @property
     def has_signal(self) -> bool:
         """Whether the classes differ by more than luck, and not by technique alone."""
-        return self.evaluation.signal.found and self.dataset.technical is None
+        return _has_signal(self.dataset, self.evaluation)
+
+    @property
+    def assay(self) -> SimulatedAssay | None:
+        return self.evaluation.assay if self.goal.reference_genes else None
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        return tuple(text for text in self.dataset.cautions if text != self.dataset.technical)
+
+    @property
+    def reference_genes(self) -> int:
+        return len(self.panel.references) if self.panel else self.goal.reference_genes
+
+    @property
+    def largest_study(self) -> int:
+        """That of the largest discovery that the back-test supports from this pilot."""
+        return horizon_of(min(self.uploaded), LARGEST_STUDY)
+
+    @property
+    def strongest_gene(self) -> tuple[float, int]:
+        evaluation = self.evaluation
+        best = describe_genes(self.dataset, evaluation.candidates.columns[evaluation.ranking])
+        return _LUCK_OF_THE_BEST * best.effect_size.abs().max(), len(self.dataset.genes)
+
+    def forecast_for(self, size: Size) -> Forecast:
+        """The pilot is read on the first call, unless `plan_study` has done that."""
+        pilot = self.pilot_forecast or read_pilot(self.dataset, self.evaluation)
+        vars(self)["pilot_forecast"] = pilot
+        return for_study(pilot, self.evaluation, self.goal, size)
+
+    def performance(self, size: Size) -> Performance:
+        return Performance.forecast(self.forecast_for(size), self.target)
+
+    def measured_roc(self, design: Design) -> np.ndarray | None:
+        tradeoff = self.evaluation.tradeoff
+        if self.forecast or tradeoff.held_out is None:
+            return None
+        return tradeoff.roc(design.patients, design.genes)
+
+    def _sized(self) -> Sizing | None:
+        goal, saved = self.goal, self.saved_sizing
+        if not (self.has_signal and _is_forecast(self.dataset, goal, True)):
+            return None
+        if saved and saved.goal == sizing_goal(goal, self.uploaded):
+            return saved
+        is_old = self.forecast and self.forecast.relative_assurance is None
+        return None if is_old and not self.finds_size else super()._sized()
 
     @cached_property
     def pilot_designs(self) -> DesignTable:
-        """The measured designs, which hold for a study as large as the upload."""
-        measured = Performance.measured(self.evaluation.tradeoff, target_of(self.goal))
-        assay = self.evaluation.assay if self.goal.reference_genes else None
-        return DesignTable(
-            measured, self.goal, self.has_signal, self.dataset.endpoint.chance, assay=assay
-        )
+        """The measured designs, which hold for a new study as large as the upload."""
+        return self._measured(self.evaluation.tradeoff)
+
+    @cached_property
+    def paper_designs(self) -> DesignTable | None:
+        """The same, by the paper's t and SVM."""
+        return self.paper_tradeoff and self._measured(self.paper_tradeoff)
+
+    def _measured(self, tradeoff: Tradeoff) -> DesignTable:
+        nobody = (0,) * len(self.uploaded)
+        return self._table(Performance.measured(tradeoff, self.target), self.uploaded, nobody)
 
     @cached_property
     def designs(self) -> DesignTable:
         """The designs of the planned study, which the answer comes from."""
-        if self.forecast is None:
+        if not (self.forecast or any(self.profiled)):
             return self.pilot_designs
-        profiled = min(self.dataset.patients_per_class())
-        return replace(self.pilot_designs, performance=self.forecast, fewest_patients=profiled)
-
-    @cached_property
-    def design(self) -> Design | None:
-        """The design in force: the pick, the recommendation, or else the most accurate."""
-        if self.chosen is not None and self.designs.holds(self.chosen):
-            return self.chosen
-        return self.designs.recommended or self.designs.most_accurate
+        figures = self.forecast or self.pilot_designs.performance
+        return self._table(figures, self.size, self.profiled)
 
     @cached_property
     def panel(self) -> Panel | None:
@@ -122,6 +207,8 @@ class Study:
             "pilot": self.pilot_forecast,
             "forecast": self.forecast,
             "panel": self.saved_panel,
+            "sizing": self.sizing,
+            "paper": self.paper_tradeoff,
         }
         return {keys[step]: result for step, result in results.items() if result is not None}
 
@@ -133,6 +220,7 @@ def plan_study(
     *,
     design: Design | None = None,
     validation: Validation = Validation(),
+    beside_paper: bool = False,
     progress: Progress | None = None,
     cache: Cache | None = None,
 ) -> Study:
@@ -150,6 +238,8 @@ def plan_study(
         A pick in place of the recommendation. It must be among the designs evaluated.
     validation : Validation
         Rates and effects to size the validation study with, in place of the pilot's.
+    beside_paper : bool
+        Whether to measure the trade-off by the paper's t and SVM too, for `paper_designs`.
     progress : callable, optional
         Called with the share done. It cancels by raising.
     cache : mutable mapping, optional
@@ -160,28 +250,45 @@ def plan_study(
     Study
     """
     store, keys = {} if cache is None else cache, _keys(dataset, method, goal)
+    references, lacking = goal.reference_genes, _lacking(dataset, method, goal, store, beside_paper)
 
     def stored(step: str) -> Any:
-        return store[keys[step]] if keys[step] in store else None  # noqa: SIM401
+        return _stored(store, keys[step])
 
-    def cached(step: str, compute: Callable[[], T]) -> T:
+    def cached(step: str, compute: Callable[[Progress | None], T]) -> T:
         if (result := stored(step)) is None:
-            store[keys[step]] = result = compute()
+            # A step that only the results call for, such as a weak pilot's forecast, comes last.
+            done = lacking.index(step) if step in lacking else len(lacking)
+            start, end = (min(steps / len(lacking), 1) for steps in (done, done + 1))
+            store[keys[step]] = result = compute(stage(progress, start, end))
         return result
 
-    forecast, pilot, references = stored("forecast"), stored("pilot"), goal.reference_genes
-    needs_pilot = forecast_size(dataset, goal) and not (forecast or pilot)
-    middle = 0.5 if needs_pilot else 1
-    first, second = stage(progress, 0, middle), stage(progress, middle, 1)
-    evaluation = cached("evaluation", lambda: evaluate(dataset, method, first, references))
+    evaluation = cached("evaluation", partial(evaluate, dataset, method, reference_genes=references))
     if not evaluation.suits(references):
-        evaluation = cached(
-            "assay", lambda: with_reference_genes(dataset, evaluation, references, first)
-        )
-    if needs_pilot:
-        pilot = cached("pilot", lambda: read_pilot(dataset, evaluation, second))
-    panel = stored("panel")
-    study = Study(dataset, method, goal, evaluation, forecast, design, panel, validation, pilot)
+        evaluation = cached("assay", partial(with_reference_genes, dataset, evaluation, references))
+    if _lacks_scores(evaluation, goal):
+        scored = cached("scores", partial(with_scores, dataset, evaluation))
+        evaluation = replace(evaluation, tradeoff=scored)
+    if "pilot" in _lacking(dataset, method, goal, store, beside_paper):
+        cached("pilot", partial(read_pilot, dataset, evaluation))
+    paper = None
+    if beside_paper and (papers := _as_the_paper(method)) != method:
+        paper = cached("paper", partial(measure, dataset, papers, evaluation.candidates))
+    if progress and lacking:
+        progress(1)
+    study = Study(
+        dataset,
+        method,
+        goal,
+        evaluation,
+        stored("forecast"),
+        design,
+        stored("panel"),
+        validation,
+        stored("pilot"),
+        stored("sizing"),
+        paper,
+    )
     if design and not study.designs.holds(design):
         raise InputError(
             f"The design of {design.patients} patients and {design.genes} genes was not evaluated. "
@@ -192,15 +299,11 @@ def plan_study(
     return study
 
 
-def is_cached(dataset: Dataset, method: Method, goal: Goal, cache: Cache) -> bool:
+def is_cached(
+    dataset: Dataset, method: Method, goal: Goal, cache: Cache, *, beside_paper: bool = False
+) -> bool:
     """Whether `plan_study` would find all of its slow steps in `cache`."""
-    keys = _keys(dataset, method, goal)
-    done = {step for step, key in keys.items() if key in cache}
-    return (
-        "evaluation" in done
-        and ("assay" in done or cache[keys["evaluation"]].suits(goal.reference_genes))
-        and (forecast_size(dataset, goal) is None or not done.isdisjoint({"pilot", "forecast"}))
-    )
+    return not _lacking(dataset, method, goal, cache, beside_paper)
 
 
 def evaluation_key(dataset: Dataset, method: Method) -> Hashable:
@@ -209,12 +312,73 @@ def evaluation_key(dataset: Dataset, method: Method) -> Hashable:
 
 
 def _keys(dataset: Dataset, method: Method, goal: Goal) -> dict[str, Hashable]:
-    """Each key holds all that its step depends on. The last two come from opened studies."""
-    run = evaluation_key(dataset, method)
+    """Each key holds all that its step depends on. The last three come from opened studies."""
+    run, sizes = evaluation_key(dataset, method), (goal.study_size, goal.controls, goal.cases)
     return {
         "evaluation": run,
         "assay": ("assay", run, goal.reference_genes),
+        "scores": ("scores", run),
         "pilot": ("pilot", run),
-        "forecast": ("forecast", run, goal.study_size, target_of(goal)),
+        "paper": ("paper", run),
+        "forecast": ("forecast", run, sizes, target_of(goal), goal.question, goal.external),
+        "sizing": ("sizing", run, sizing_goal(goal, dataset.patients_per_class())),
         "panel": ("panel", run),
     }
+
+
+def _stored(cache: Cache, key: Hashable) -> Any:
+    return cache[key] if key in cache else None  # noqa: SIM401
+
+
+def _lacking(
+    dataset: Dataset, method: Method, goal: Goal, cache: Cache, beside_paper: bool
+) -> list[str]:
+    """The slow steps that are still to be taken, in order, as far as can be told beforehand."""
+    keys = _keys(dataset, method, goal)
+    evaluation, forecast, sizing = (
+        _stored(cache, keys[step]) for step in ("evaluation", "forecast", "sizing")
+    )
+    has_signal = evaluation is None or _has_signal(dataset, evaluation)
+    needs_pilot = _is_forecast(dataset, goal, has_signal)
+    if needs_pilot and forecast and has_signal:
+        size = sizing and is_auto(goal, dataset.patients_per_class())
+        size = size and (sizing.smallest or sizing.largest)
+        is_whole = sizing or forecast.relative_assurance is None
+        needs_pilot = not is_whole or bool(size and not _fits(forecast, dataset, goal, size))
+    needed = {
+        "evaluation": True,
+        "assay": evaluation and not evaluation.suits(goal.reference_genes),
+        "scores": evaluation and _lacks_scores(evaluation, goal),
+        "pilot": needs_pilot,
+        "paper": beside_paper and _as_the_paper(method) != method,
+    }
+    return [step for step, is_needed in needed.items() if is_needed and keys[step] not in cache]
+
+
+def _has_signal(dataset: Dataset, evaluation: Evaluation) -> bool:
+    return supports_design(evaluation.signal, evaluation.tradeoff) and dataset.technical is None
+
+
+def _lacks_scores(evaluation: Evaluation, goal: Goal) -> bool:
+    return target_of(goal).point is not None and evaluation.tradeoff.held_out is None
+
+
+def _is_forecast(dataset: Dataset, goal: Goal, has_signal: bool) -> bool:
+    """A size is always found by the forecast, which allows for the luck of the pilot itself."""
+    uploaded = dataset.patients_per_class()
+    is_other_size = given_size(goal, uploaded) != uploaded
+    return is_other_size or goal.external or (has_signal and is_auto(goal, uploaded))
+
+
+def _fits(forecast: Performance | None, dataset: Dataset, goal: Goal, size: Size) -> bool:
+    if forecast is None:
+        return False
+    # Format versions 1 and 2 stored one size for both classes, even if the upload had more.
+    held = np.multiply(dataset.patients_per_class(), not goal.external)
+    made_for = forecast.target, forecast.question, forecast.external
+    is_same_size = np.array_equal(np.maximum(forecast.study_size, held), size)
+    return is_same_size and made_for == (target_of(goal), goal.question, goal.external)
+
+
+def _as_the_paper(method: Method) -> Method:
+    return replace(method, **METHOD_OF_PROTOCOL["paper"])  # type: ignore[arg-type]

@@ -16,7 +16,7 @@ def show_answer(study: Study) -> None:
             st.warning(escaped(caution))
     box = st.success if answer.recommends else st.warning
     box(f"**{escaped(answer.headline)}**\n\n{escaped(answer.next_step)}")
-    if texts := [text for text in (answer.cost_text, answer.upgrade_text) if text]:
+    if texts := [text for text in (answer.cost_text, answer.choices_text) if text]:
         st.markdown(escaped(" ".join(texts)))
     st.caption(escaped(answer.scope))
     if study.chosen:

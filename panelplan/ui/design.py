@@ -53,8 +53,8 @@ def cost_tab(study: Study) -> None:
         st.info("Without signal, no design is worth its cost.")
         return
     answer = advise(study)
-    if answer.budget_text:
-        st.info(escaped(answer.budget_text))
+    if answer.choices_text:
+        st.info(escaped(answer.choices_text))
     chart = charts.cost_front(study.designs, answer.design)
     show_chart(chart, lambda x, y: choose_design(charts.design_near(study.designs, x, y)))
 

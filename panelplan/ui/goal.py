@@ -8,7 +8,7 @@ import streamlit as st
 
 from panelplan.dataset.example import FULL_SIZE
 from panelplan.settings import Goal
-from panelplan.study.designs import target_of
+from panelplan.study.performance import target_of
 from panelplan.ui.fields import field, percent_field
 from panelplan.ui.workspace import workspace
 

@@ -10,7 +10,8 @@ from panelplan.report import tables
 from panelplan.report.charts import tradeoff as charts
 from panelplan.settings import STATISTIC_NAMES, Design
 from panelplan.study import Study
-from panelplan.study.designs import DesignTable, Performance
+from panelplan.study.designs import DesignTable
+from panelplan.study.performance import Performance
 from panelplan.ui.answer import choose_design
 from panelplan.ui.fields import view
 from panelplan.ui.study import side_evaluation

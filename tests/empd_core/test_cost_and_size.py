@@ -3,15 +3,17 @@ import pytest
 from scipy import stats
 
 from empd_core import DesignError
-from empd_core.cost import Prices, cost_front
+from empd_core.cost import Prices, Recruitment, cost_front
 from empd_core.sample_size import accuracy_interval, dobbin_simon, validation_size
 
 
 def test_phase_1_patients_are_measured_twice_and_the_scarce_class_sets_enrolment():
     prices = Prices(500, 10, 2, 1000, 30, 100, prevalence=0.2)
     enrolment = 250 * 100
-    assert prices.genome_wide(50, 50) == enrolment + 100 * 500
-    assert prices.two_phase(12, 20, 50, 50) == enrolment + 24 * 500 + 100 * 50 + 1000 + 600
+    study = Recruitment((50, 50), prices.prevalence)
+    assert prices.total(study.genome_wide()) == enrolment + 100 * 500
+    two_phase = prices.total(study.two_phase(12, 20))
+    assert two_phase == enrolment + 24 * 500 + 100 * 50 + 1000 + 600
 
 
 @pytest.mark.parametrize("change", [{"profile": -1}, {"prevalence": 20}, {"assay": np.nan}])

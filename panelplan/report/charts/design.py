@@ -8,7 +8,7 @@ from panelplan.report.charts.spec import Axis, Band, Chart, Layer, Line, Points
 from panelplan.report.charts.tradeoff import PATIENTS, STARRED, accuracy_axis, log_axis
 from panelplan.settings import Design
 from panelplan.study import Study
-from panelplan.study.designs import DesignTable, first_design
+from panelplan.study.designs import DesignTable
 
 
 def forecast_curve(study: Study, genes: int, truth: Tradeoff | None = None) -> Chart:
@@ -77,4 +77,5 @@ def design_near(designs: DesignTable, cost: float, accuracy: float) -> Design | 
     """The design behind a point of `cost_front`."""
     options = designs.options
     distance = (options.cost - cost).abs() / max(cost, 1) + (options.accuracy - accuracy).abs()
-    return first_design(options.loc[[distance.idxmin()]])
+    nearest = options.loc[distance.idxmin()]
+    return Design(int(nearest.patients_per_group), int(nearest.genes))

@@ -15,7 +15,8 @@ from panelplan.report.charts import spec
 from panelplan.report.charts.spec import Axis, Band, Boxes, Chart, Heatmap, Layer, Line, Points
 from panelplan.report.tables import HEADINGS, genes_needed
 from panelplan.settings import Design
-from panelplan.study.designs import BOX_QUANTILES, DesignTable
+from panelplan.study.designs import DesignTable
+from panelplan.study.performance import BOX_QUANTILES
 
 Others = Mapping[str, DesignTable]
 

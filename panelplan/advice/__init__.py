@@ -1,0 +1,27 @@
+"""The answer, worked out once. Pages, the terminal, the report and answer.json only show it."""
+
+from panelplan.advice.answer import Answer, advise
+from panelplan.advice.validation import OtherSizes, other_sizes
+from panelplan.advice.words import (
+    describe_aim,
+    describe_design,
+    describe_groups,
+    describe_patients,
+    describe_references,
+    exact_percent,
+    is_paired,
+)
+
+__all__ = [
+    "Answer",
+    "OtherSizes",
+    "advise",
+    "describe_aim",
+    "describe_design",
+    "describe_groups",
+    "describe_patients",
+    "describe_references",
+    "exact_percent",
+    "is_paired",
+    "other_sizes",
+]
