@@ -88,7 +88,11 @@ def _prices(goal: Goal) -> str:
 def choices(study: PlannedStudy) -> tuple[Choice, ...]:
     """Those that exist. Two or all three may be the same design."""
     table = study.designs
-    named = ("economical", table.economical), ("recommended", table.recommended), ("best", table.best)
+    named = (
+        ("economical", table.economical),
+        ("recommended", table.recommended),
+        ("best", table.best),
+    )
     return tuple(
         Choice(
             name,  # type: ignore[arg-type]

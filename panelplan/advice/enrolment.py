@@ -53,7 +53,9 @@ def enrolment(study: PlannedStudy, sizes: OtherSizes) -> Enrolment:
     prevalence = exact_percent(development.prevalence)
     parts = (
         Part("Development, already profiled", *development.profiled[::-1], already),
-        Part("Development" + ", still to enrol" * bool(already), *new.size[::-1], patients(new.size)),
+        Part(
+            "Development" + ", still to enrol" * bool(already), *new.size[::-1], patients(new.size)
+        ),
         Part(f"Validation, sized for {purpose}", *sizes.size[::-1], patients(sizes.size)),
         Part(
             f"To replace the {exact_percent(failing)} of assays that fail",
@@ -80,7 +82,13 @@ def enrolment(study: PlannedStudy, sizes: OtherSizes) -> Enrolment:
         return f"{text}, which takes {more.to_enrol:,} patients{at}."
 
     total = already + to_enrol
-    said = [f"Enrol {total:,} patients in all" + f", of whom {already:,} are in the upload" * bool(already) + "."]
+    said = [
+        f"Enrol {total:,} patients in all"
+        + f", of whom {already:,} are in the upload" * bool(already)
+        + "."
+    ]
     said += [worked(name) for name, stage in stages.items() if any(stage.size)]
     said.append("The cost is that of development alone, with no failed assays.")
-    return Enrolment(total, to_enrol, tuple(part for part in parts if part.patients), " ".join(said))
+    return Enrolment(
+        total, to_enrol, tuple(part for part in parts if part.patients), " ".join(said)
+    )

@@ -149,7 +149,9 @@ def printed_figures(table: DesignTable, design: Design) -> dict[str, str]:
     """Each expected figure with its range, as in "88% (82% to 93%)"."""
     expected, printed = table.expected(design), {}
     for name, (_, *ends) in ranges_of(table, design).items():
-        value, low, high = (format(x, ".2f" if name == "auc" else ".0%") for x in (expected[name], *ends))
+        value, low, high = (
+            format(x, ".2f" if name == "auc" else ".0%") for x in (expected[name], *ends)
+        )
         printed[name] = f"{value} ({low} to {high})"
     return printed
 

@@ -18,7 +18,9 @@ def scope(study: PlannedStudy) -> str:
     table, design, goal = study.designs, study.design, study.goal
     planned = study.describe_size(study.size)
     if table.basis == "assumed":
-        said = [f"Nothing was measured: this follows from {study.source}, for a study of {planned}."]
+        said = [
+            f"Nothing was measured: this follows from {study.source}, for a study of {planned}."
+        ]
     elif table.basis == "forecast":
         said = [f"This is a forecast from {study.source}, for a study of {planned}."]
         if goal.external:
@@ -73,7 +75,9 @@ def aim(study: PlannedStudy) -> str:
     elif not table.is_near_best(table.recommended):
         rule = f"No design that meets it is {best}, so the most accurate of them is recommended."
     chance = exact_percent(goal.assurance)
-    return f"The target is {required}, with a chance (assurance) of at least {chance}. {rule}".strip()
+    return (
+        f"The target is {required}, with a chance (assurance) of at least {chance}. {rule}".strip()
+    )
 
 
 def describe_total(study: PlannedStudy) -> str:

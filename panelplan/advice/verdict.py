@@ -12,7 +12,9 @@ from panelplan.study.designs import NEAR_BEST, USEFUL_ACCURACY, DesignTable
 from panelplan.study.sizing import is_sized
 from panelplan.wording import counted
 
-Cause = Literal["technical", "no_evidence", "too_weak", "target", "size", "assay", "platform", "budget"]
+Cause = Literal[
+    "technical", "no_evidence", "too_weak", "target", "size", "assay", "platform", "budget"
+]
 Origin = Literal["recommended", "picked", "closest"]
 
 NEAR = f"within {100 * NEAR_BEST:g} points"

@@ -1,8 +1,5 @@
 """The figures and tables behind the answer, and what the study costs."""
 
-from dataclasses import replace
-
-import numpy as np
 import pandas as pd
 
 from panelplan.advice import advise, describe_design, exact_percent
@@ -10,7 +7,7 @@ from panelplan.report import tables
 from panelplan.report.charts import design as design_charts
 from panelplan.report.charts import tradeoff as charts
 from panelplan.report.document import Block, Heading, Paragraph, Table, figure, table
-from panelplan.settings import PRICE_NAMES, Design
+from panelplan.settings import Design
 from panelplan.study import Study
 
 

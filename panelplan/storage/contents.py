@@ -15,9 +15,9 @@ from panelplan.dataset import Dataset, without_samples
 from panelplan.loading import cohort_without_files
 from panelplan.settings import Plan
 from panelplan.storage.archive import Damage, Document, as_document
-from panelplan.study.performance import Performance
 from panelplan.study.evaluation import Evaluation
 from panelplan.study.panel import Panel
+from panelplan.study.performance import Performance
 
 
 @pydantic.dataclasses.dataclass(

@@ -263,7 +263,9 @@ def plan_study(
             store[keys[step]] = result = compute(stage(progress, start, end))
         return result
 
-    evaluation = cached("evaluation", partial(evaluate, dataset, method, reference_genes=references))
+    evaluation = cached(
+        "evaluation", partial(evaluate, dataset, method, reference_genes=references)
+    )
     if not evaluation.suits(references):
         evaluation = cached("assay", partial(with_reference_genes, dataset, evaluation, references))
     if _lacks_scores(evaluation, goal):
