@@ -63,7 +63,9 @@ def python(files: Files) -> Cells:
         "Preprocessing and checks": lambda: prepare(cohort),
         "Trade-off": lambda: tradeoff(X, y),
         "Trade-off, Wilcoxon": lambda: tradeoff(X, y, statistic="wilcoxon"),
-        "Trade-off, nonredundant": lambda: tradeoff(X, y, statistic="nonredundant"),
+        "Trade-off, moderated and linear": lambda: tradeoff(
+            X, y, statistic="moderated", classifier="linear"
+        ),
         "Trade-off, `paper`": lambda: tradeoff(X, y, protocol="paper"),
         "Trade-off and signal test, EBC": lambda: evaluate(data, Method(classifier="ebc")),
         "Signal test": lambda: signal_test(X, y),

@@ -110,7 +110,7 @@ def selection() -> None:
     print("| Cohort | Ranking | Mean accuracy | Genes at 15 patients | Patients at 10 genes |")
     for task in COHORTS:
         data = load_dataset(*task)
-        results = {s: run(data, statistic=s) for s in ("t", "wilcoxon", "nonredundant")}
+        results = {s: run(data, statistic=s) for s in ("t", "wilcoxon", "moderated")}
         bar = 0.95 * results["t"].reference.max()
         for statistic, result in results.items():
             reaches = result.median >= bar

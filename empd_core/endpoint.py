@@ -184,7 +184,7 @@ def rank_genes(
         Expression on a log-like scale.
     y : array-like of shape (n_samples,) or Endpoint
         Two classes.
-    statistic : {"t", "moderated", "wilcoxon", "nonredundant"}
+    statistic : {"t", "moderated", "wilcoxon"}
         "moderated" is |difference of means| / (the gene's pooled standard deviation + the mean of
         those of all genes).
     top : int, optional

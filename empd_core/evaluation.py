@@ -55,7 +55,7 @@ def tradeoff(
         Patients per class in discovery, and genes; by default from the data's size.
     repeats, n_folds : int, optional
         Draws of the discovery patients, and folds; by default from the protocol and the data.
-    statistic : {"t", "moderated", "wilcoxon", "nonredundant"}
+    statistic : {"t", "moderated", "wilcoxon"}
     protocol : {"study", "paper"}
     groups, batches : array-like of shape (n_samples,), optional
         The patient and the batch of each sample. A patient or small batch is held out whole.

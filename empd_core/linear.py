@@ -20,7 +20,8 @@ from empd_core.kernels.simd import NARROW, full, item, load, store, total
 
 CLIP = 2.0  # standard deviations
 LEAST_VARIANCE = 0.01  # added to each gene's, which clipping can take to 0
-_TOLERANCE = 5e-4  # of a score's standard deviation
+_TOLERANCE = 2e-4  # of a score's standard deviation
+_ROUGH_TOLERANCE = 3e-3  # enough when no held-out sample is near the boundary
 _MOST_STEPS = 500
 
 
@@ -41,16 +42,20 @@ def discriminant(standardised: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, f
 
 
 class _Fit(NamedTuple):
-    residuals: np.ndarray  # (genes, samples): E, turned; 0 outside the training set
-    difference: np.ndarray  # by gene, as are the next four
-    middle: np.ndarray
+    # (genes, samples): E, turned. The other samples ride along, as distances from the midpoint.
+    residuals: np.ndarray
+    difference: np.ndarray  # by gene, as are the next two
     freedom: np.ndarray  # |t| / variance; 0 for a gene that is not yet in the panel
-    weights: np.ndarray  # w x sqrt(m)
-    weights_step: np.ndarray
-    fitted: np.ndarray  # E w; by sample, as are the next three
+    weights: np.ndarray  # of the last sweep: w x sqrt(m), or a step in that
+    fitted: np.ndarray  # E w; by sample, as are the rest
     error: np.ndarray
     direction: np.ndarray
     image: np.ndarray
+    scores: np.ndarray
+
+
+# The rows that describe a fold, by sample.
+_IN_CONTROLS, _IN_CASES, _TRAINS, _SIDE, _IN_RESIDUALS = range(5)
 
 
 class Linear:
@@ -66,17 +71,20 @@ class Linear:
     ) -> np.ndarray:
         """Scores (sizes, panel sizes, samples); 0 for a sample that no fold tests."""
         width, length = self._genes.shape[1], simd.padded(panels.shape[2], NARROW)
-        trains = (repeat.weights > 0)[:, None] & (repeat.y == [[0], [1]])
-        sizes = trains.sum(axis=2, keepdims=True)
-        shares = simd.aligned_zeros(len(trains), 4, width)
-        shares[:, :2, : len(repeat.y)] = trains / sizes
-        shares[:, 2] = np.sqrt(shares[:, :2].sum(axis=1) / 2)
-        shares[:, 3, : len(repeat.y)] = repeat.y
-        by_gene, by_sample = simd.aligned_zeros(5, length), simd.aligned_zeros(4, width)
+        trains = repeat.weights > 0
+        in_class = trains[:, None] & (repeat.y == [[0], [1]])
+        sizes = in_class.sum(axis=2, keepdims=True)
+        shares = in_class / sizes
+        folds = simd.aligned_zeros(len(trains), 5, width)
+        rows = folds.swapaxes(0, 1)[..., : len(repeat.y)]
+        rows[[_IN_CONTROLS, _IN_CASES]] = shares.swapaxes(0, 1)
+        rows[_TRAINS], rows[_SIDE] = trains, np.where(trains, repeat.y, 0.5)
+        rows[_IN_RESIDUALS] = np.where(trains, np.sqrt(shares.mean(axis=1)), 1)
+        by_gene, by_sample = simd.aligned_zeros(3, length), simd.aligned_zeros(5, width)
         fit = _Fit(simd.aligned_zeros(length, width), *by_gene, *by_sample)
         scores = np.zeros((panels.shape[1], len(panel_sizes), len(repeat.y)), np.float32)
-        folds = (shares, (1 / sizes).sum(axis=(1, 2)), repeat.tested(), repeat.first_own)
-        _score_folds(self._genes, panels, panel_sizes, *folds, fit, scores)
+        by_fold = (folds, (1 / sizes).sum(axis=(1, 2)), repeat.tested(), repeat.first_own)
+        _score_folds(self._genes, panels, panel_sizes, *by_fold, fit, scores)
         return scores
 
 
@@ -85,84 +93,108 @@ def _score_folds(
     genes: np.ndarray,
     panels: np.ndarray,
     panel_sizes: np.ndarray,
-    shares: np.ndarray,
-    uncertainty: np.ndarray,
+    folds: np.ndarray,
+    uncertainty: np.ndarray,  # by fold: 1 / controls + 1 / cases
     tested: np.ndarray,
     first_own: np.ndarray,
     fit: _Fit,
     scores: np.ndarray,
 ) -> None:
-    """`shares` holds for each fold the samples' weights in the controls' mean, in the cases' and
-    in E, and their classes. `uncertainty` is 1 / controls + 1 / cases.
-    """
     for size in range(len(scores)):
-        for fold in range(len(shares)):
+        for fold in range(len(folds)):
             panel = panels[fold if first_own[fold] <= size else -1, size]
             _reset(fit)
             held = 0
             for index, m in enumerate(panel_sizes):
                 for place in range(held, m):
-                    _add_gene(fit, place, genes[panel[place]], shares[fold], uncertainty[fold])
-                _solve(fit, m)
-                _score(fit, genes, panel, m, tested[fold], scores[size, index])
+                    _add_gene(fit, place, genes[panel[place]], folds[fold], uncertainty[fold])
                 held = m
+                separation = _solve(fit, m, folds[fold, _TRAINS], tested[fold])
+                for sample in tested[fold]:
+                    if sample >= 0 and separation > 0:  # it is 0 if no gene tells the classes apart
+                        scores[size, index, sample] = 2 * fit.scores[sample] / separation
 
 
 @part
 def _reset(fit: _Fit) -> None:
     for place in range(len(fit.weights)):
-        fit.freedom[place] = fit.weights[place] = fit.weights_step[place] = 0
+        fit.freedom[place] = fit.weights[place] = 0
     for sample in range(len(fit.fitted)):
         fit.fitted[sample] = 0
 
 
 @part
 def _add_gene(
-    fit: _Fit, place: int, gene: np.ndarray, shares: np.ndarray, uncertainty: float
+    fit: _Fit, place: int, gene: np.ndarray, fold: np.ndarray, uncertainty: float
 ) -> None:
-    width = len(gene)
-    controls, cases = _dot(gene, shares[0]), _dot(gene, shares[1])
-    difference, squares = cases - controls, full(0.0, NARROW)
+    width, controls = len(gene), _dot(gene, fold[_IN_CONTROLS])
+    difference, squares = _dot(gene, fold[_IN_CASES]) - controls, full(0.0, NARROW)
     for column in range(0, width, NARROW):
-        mean = load(shares[3], column, NARROW) * difference + controls
-        residual = (load(gene, column, NARROW) - mean) * load(shares[2], column, NARROW)
+        mean = load(fold[_SIDE], column, NARROW) * difference + controls
+        residual = (load(gene, column, NARROW) - mean) * load(fold[_IN_RESIDUALS], column, NARROW)
         store(fit.residuals, place * width + column, residual)
-        squares = squares + residual * residual
+        squares = squares + residual * load(fold[_TRAINS], column, NARROW) * residual
     variance = total(squares) + np.float32(LEAST_VARIANCE)
-    fit.difference[place], fit.middle[place] = difference, (cases + controls) / 2
+    fit.difference[place] = difference
     fit.freedom[place] = abs(difference) / (variance * np.sqrt(variance * np.float32(uncertainty)))
 
 
 @part
-def _solve(fit: _Fit, m: int) -> None:
-    """Solves (sqrt(m) + E F E') a = E F d for a = E w, where F holds each gene's freedom."""
+def _solve(fit: _Fit, m: int, trains: np.ndarray, tested: np.ndarray) -> Any:
+    """Solves (sqrt(m) + E F E') a = E F d for a = E w, where F holds each gene's freedom.
+
+    Returns the distance between the classes' mean scores.
+    """
     penalty = np.float32(np.sqrt(m))
-    _sweep(fit, m, fit.fitted, np.float32(1), fit.weights)
-    _combine(fit.error, 1, fit.image, -penalty, fit.fitted)
-    _combine(fit.direction, 1, fit.error, 0, fit.error)
-    error = _dot(fit.error, fit.error)
+    _sweep(fit, m, fit.fitted, np.float32(1), fit.scores)
+    for column in range(0, len(trains), NARROW):
+        start = load(fit.scores, column, NARROW) * load(trains, column, NARROW)
+        start = start - load(fit.fitted, column, NARROW) * penalty
+        store(fit.error, column, start)
+        store(fit.direction, column, start)
+    error, separation = _dot(fit.error, fit.error), _dot(fit.weights, fit.difference)
     for _ in range(_MOST_STEPS):
-        if error <= _TOLERANCE**2 * penalty * abs(_dot(fit.weights, fit.difference)):
+        if _is_settled(fit, error, penalty * abs(separation), tested):
             break
-        _sweep(fit, m, fit.direction, np.float32(0), fit.weights_step)
-        _combine(fit.image, penalty, fit.direction, -1, fit.image)
-        step = error / _dot(fit.direction, fit.image)
-        _combine(fit.fitted, 1, fit.fitted, step, fit.direction)
-        _combine(fit.weights, 1, fit.weights, step, fit.weights_step)
-        _combine(fit.error, 1, fit.error, -step, fit.image)
-        before, error = error, _dot(fit.error, fit.error)
-        _combine(fit.direction, 1, fit.error, error / before, fit.direction)
+        _sweep(fit, m, fit.direction, np.float32(0), fit.image)
+        curvature = penalty * _dot(fit.direction, fit.direction) - _dot(fit.direction, fit.image)
+        step, squares = error / curvature, full(0.0, NARROW)
+        for column in range(0, len(trains), NARROW):
+            direction, image = load(fit.direction, column, NARROW), load(fit.image, column, NARROW)
+            change = image * load(trains, column, NARROW) - direction * penalty
+            left = load(fit.error, column, NARROW) + change * step
+            store(fit.error, column, left)
+            store(fit.fitted, column, load(fit.fitted, column, NARROW) + direction * step)
+            store(fit.scores, column, load(fit.scores, column, NARROW) + image * step)
+            squares = squares + left * left
+        separation += step * _dot(fit.weights, fit.difference)
+        before, error = error, total(squares)
+        for column in range(0, len(trains), NARROW):
+            kept = load(fit.direction, column, NARROW) * (error / before)
+            store(fit.direction, column, load(fit.error, column, NARROW) + kept)
+    return separation
 
 
 @part
-def _sweep(fit: _Fit, m: int, vector: np.ndarray, with_d: Any, weights: np.ndarray) -> None:
-    """Sets `weights` to F (with_d x d - E' vector), and the image to E weights.
+def _is_settled(fit: _Fit, error: float, variance: float, tested: np.ndarray) -> bool:
+    """`error` is about the most that a score can be out by, squared."""
+    if error > _ROUGH_TOLERANCE**2 * variance:
+        return False
+    for sample in tested:
+        if sample >= 0 and fit.scores[sample] ** 2 < 4 * error:
+            return error <= _TOLERANCE**2 * variance
+    return True
 
-    Four genes at a time share the loads of the vector and of the image.
+
+@part
+def _sweep(fit: _Fit, m: int, vector: np.ndarray, with_d: Any, out: np.ndarray) -> None:
+    """Sets the weights to F (with_d x d - E' vector), and `out` to E weights.
+
+    Four genes at a time share the loads of the vector and of `out`.
     """
     width, rows = len(vector), fit.residuals
     for column in range(0, width, NARROW):
-        store(fit.image, column, full(0.0, NARROW))
+        store(out, column, full(0.0, NARROW))
     for place in range(0, m, 4):
         a = b = c = d = full(0.0, NARROW)
         for column in range(0, width, NARROW):
@@ -171,39 +203,23 @@ def _sweep(fit: _Fit, m: int, vector: np.ndarray, with_d: Any, weights: np.ndarr
             b = b + load(rows, at + width, NARROW) * x
             c = c + load(rows, at + 2 * width, NARROW) * x
             d = d + load(rows, at + 3 * width, NARROW) * x
-        first = _set_weight(fit, place, with_d, total(a), weights)
-        second = _set_weight(fit, place + 1, with_d, total(b), weights)
-        third = _set_weight(fit, place + 2, with_d, total(c), weights)
-        fourth = _set_weight(fit, place + 3, with_d, total(d), weights)
+        first = _set_weight(fit, place, with_d, total(a))
+        second = _set_weight(fit, place + 1, with_d, total(b))
+        third = _set_weight(fit, place + 2, with_d, total(c))
+        fourth = _set_weight(fit, place + 3, with_d, total(d))
         for column in range(0, width, NARROW):
-            at, image = place * width + column, load(fit.image, column, NARROW)
+            at, image = place * width + column, load(out, column, NARROW)
             image = image + load(rows, at, NARROW) * first
             image = image + load(rows, at + width, NARROW) * second
             image = image + load(rows, at + 2 * width, NARROW) * third
-            store(fit.image, column, image + load(rows, at + 3 * width, NARROW) * fourth)
+            store(out, column, image + load(rows, at + 3 * width, NARROW) * fourth)
 
 
 @part
-def _set_weight(fit: _Fit, place: int, with_d: Any, product: Any, weights: np.ndarray) -> Any:
+def _set_weight(fit: _Fit, place: int, with_d: Any, product: Any) -> Any:
     weight = item(fit.freedom, place) * (with_d * item(fit.difference, place) - product)
-    weights[place] = weight
+    fit.weights[place] = weight
     return weight
-
-
-@part
-def _score(
-    fit: _Fit, genes: np.ndarray, panel: np.ndarray, m: int, tested: np.ndarray, scores: np.ndarray
-) -> None:
-    separation = _dot(fit.weights, fit.difference)
-    if separation <= 0:  # no gene differs between the classes
-        return
-    for sample in tested:
-        if sample >= 0:
-            score = np.float32(0)
-            for place in range(m):
-                value = item(genes, item(panel, place) * genes.shape[1] + sample)
-                score += item(fit.weights, place) * (value - item(fit.middle, place))
-            scores[sample] = 2 * score / separation
 
 
 @part
@@ -212,9 +228,3 @@ def _dot(first: np.ndarray, second: np.ndarray) -> Any:
     for column in range(0, len(first), NARROW):
         products = products + load(first, column, NARROW) * load(second, column, NARROW)
     return total(products)
-
-
-@part
-def _combine(out: np.ndarray, a: Any, first: np.ndarray, b: Any, second: np.ndarray) -> None:
-    for column in range(0, len(out), NARROW):
-        store(out, column, load(first, column, NARROW) * a + load(second, column, NARROW) * b)

@@ -10,13 +10,13 @@ from typing import Literal
 import numpy as np
 
 from empd_core.checks import DesignError, check_choice
-from empd_core.kernels import kernel, redundancy, simd
+from empd_core.kernels import kernel, simd
 from empd_core.kernels.scoring import MOST_IN_A_BYTE, moderate, score_by_rank_sum, score_by_t
 from empd_core.kernels.selection import select_top
 from empd_core.kernels.simd import WIDE
 
-Statistic = Literal["moderated", "t", "wilcoxon", "nonredundant"]
-STATISTICS: tuple[Statistic, ...] = ("moderated", "t", "wilcoxon", "nonredundant")
+Statistic = Literal["moderated", "t", "wilcoxon"]
+STATISTICS: tuple[Statistic, ...] = ("moderated", "t", "wilcoxon")
 
 _FORCED = 1e37  # above any score
 
@@ -36,7 +36,6 @@ class Ranker:
         self._forced = np.unique(np.asarray(forced, np.int64))
         if not np.isin(self._forced, np.arange(self.n_genes)).all():
             raise DesignError(f"Forced genes are column numbers from 0 to {self.n_genes - 1}.")
-        self._nonredundant = statistic == "nonredundant"
         self._moderated = statistic == "moderated"
         values = _centred(X) if self._moderated else standardised
         self._values = _in_blocks(values, np.float32)
@@ -53,17 +52,14 @@ class Ranker:
         counts : (draws, sizes, 2) how many of them each size takes
         first : (draws,) sizes before this one are skipped
         """
-        ranked = max(top, min(redundancy.POOL, self.n_genes)) if self._nonredundant else top
-        panels = np.zeros((*counts.shape[:2], ranked), np.int32)
+        panels = np.zeros((*counts.shape[:2], top), np.int32)
         width = len(self._values) * WIDE
         scores = simd.aligned_zeros(counts.shape[1], width)
         spreads = simd.aligned_zeros(counts.shape[1] * self._moderated, width)
         scratch = simd.aligned_zeros(width + WIDE)
         arrays = (self._values, self._ranks, members, counts, first, scores, spreads, scratch)
         _rank_draws(*arrays, panels, self._forced, self.n_genes)
-        if self._nonredundant:
-            redundancy.reorder(self._values, members, counts, first, panels, len(self._forced))
-        return np.ascontiguousarray(panels[:, :, :top])
+        return panels
 
 
 def standardise(X: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
+from typing import Literal
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from empd_core.ranking import Statistic
 @dataclass(frozen=True)
 class Record:
     protocol: Protocol
-    statistic: Statistic
+    statistic: Statistic | Literal["nonredundant"]  # the last only in saved results
     classifier: str
     patients: tuple[int, ...]  # evaluated, in each stratum
     n_genes: int

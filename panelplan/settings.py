@@ -29,7 +29,6 @@ STATISTIC_NAMES = {
     "moderated": "Moderated t",
     "t": "t statistic",
     "wilcoxon": "Wilcoxon",
-    "nonredundant": "Nonredundant t",
 }
 CLASSIFIER_NAMES = {name: learner.title for name, learner in LEARNERS.items()}
 PRICE_NAMES = {
@@ -441,7 +440,7 @@ class ClassifierSettings:
     ----------
     n_genes : int or None
         None keeps all.
-    statistic : {"d", "t", "wilcoxon", "nonredundant"}
+    statistic : {"d", "moderated", "t", "wilcoxon"}
         With a panel's statistic and `rules`, that panel is chosen again in every fold.
     rules : GeneRules
     grouping : {"mixture", "kmeans", "single"}

@@ -16,7 +16,7 @@ from panelplan.settings import PRICE_NAMES, Design, Goal, Method, Plan
         ("goal.prices.assay", -1, "0 or more"),
         ("goal.budget", float("nan"), "budget"),
         ("goal.target", None, "The target cannot be None"),
-        ("method.statistic", "d", "'t', 'wilcoxon' or 'nonredundant'"),
+        ("method.statistic", "d", "'moderated', 't' or 'wilcoxon'"),
         ("method.repeats", 10**9, "repeats"),
         ("validation.sensitivity", 90, "from 0 to 1"),
     ],

@@ -42,7 +42,7 @@ def classify(
         int | None, Option(min=0, help="Genes to keep: 128 unless given, 0 for all.")
     ] = None,
     statistic: Annotated[
-        str | None, Option(help="d (default), or a panel's t, wilcoxon or nonredundant.")
+        str | None, Option(help="d (default), or a panel's moderated, t or wilcoxon.")
     ] = None,
     force: Annotated[
         str | None, Option(help="Genes that the panel must hold.", metavar="A,B")

@@ -88,8 +88,8 @@ def _references(study: Study, panel: Panel) -> list[Block]:
     ]
     if simulated := advise(study).assay_text:
         how = (
-            "The assay was simulated with a support vector machine, in a cross-validation of its "
-            "own that chose markers and reference genes inside each fold."
+            "The assay was simulated in a cross-validation of its own, which chose markers and "
+            "reference genes inside each fold."
         )
         blocks.append(Paragraph(f"{how} {simulated}"))
     return blocks

@@ -1,6 +1,5 @@
 """The methods of a run, in words for a protocol. Every setting is read from the run's record."""
 
-from empd_core.kernels.redundancy import POOL
 from empd_core.signal import SIGNIFICANCE, TOP_GENES
 from panelplan import __version__
 from panelplan.advice import describe_groups, describe_patients
@@ -14,7 +13,8 @@ _RANKINGS = {
     "by the gene's pooled standard deviation plus the mean of those of all genes)",
     "t": "by the absolute two-sample t statistic",
     "wilcoxon": "by Wilcoxon's rank-sum statistic",
-    "nonredundant": f"by the absolute two-sample t statistic, with the best {POOL} reordered to "
+    # Only in studies saved in format versions 1 and 2.
+    "nonredundant": "by the absolute two-sample t statistic, with the best 192 reordered to "
     "penalise correlation with genes already chosen",
 }
 _SIGNAL_STATISTICS = {

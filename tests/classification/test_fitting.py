@@ -78,7 +78,7 @@ def test_the_planted_genes_drive_a_call(result, new):
         assert why.groups["evidence"].sum() > 0
 
 
-@pytest.mark.parametrize("statistic", ["t", "wilcoxon", "nonredundant"])
+@pytest.mark.parametrize("statistic", ["t", "wilcoxon", "moderated"])
 def test_a_panel_is_chosen_again_in_each_fold(planted, as_cohort, statistic):
     X, y = planted((10, 10), 0, genes=900)
     data = prepare(as_cohort(X, NAMES[y]))

@@ -85,7 +85,7 @@ def test_ties_go_to_the_larger_t_and_then_to_the_earlier_gene():
     assert rank_genes(X, y).tolist() == [4, 2, 1, 3, 0]
 
 
-@pytest.mark.parametrize("statistic", ["moderated", "t", "wilcoxon", "nonredundant"])
+@pytest.mark.parametrize("statistic", ["moderated", "t", "wilcoxon"])
 def test_forced_genes_lead(planted, statistic):
     X, y = planted(shift=3)
     ranked = rank_genes(X, y, statistic=statistic, top=6, forced=[250, 40])
@@ -93,25 +93,13 @@ def test_forced_genes_lead(planted, statistic):
     assert ranked[2:].max() < 10
 
 
-def test_nonredundant_ranking_passes_over_copies(planted):
-    X, y = planted(30, 30, informative=5, shift=2)
-    X[:, 0] += 2 * y
-    X[:, 100:120] = X[:, [0]] + np.random.default_rng(1).normal(0, 0.1, (60, 20))
-    assert np.isin(rank_genes(X, y, top=5), [1, 2, 3, 4]).sum() == 0
-    assert np.isin(rank_genes(X, y, statistic="nonredundant", top=5), [1, 2, 3, 4]).sum() == 4
-
-
-def test_nonredundant_ranking_follows_its_formula(planted):
-    X, y = planted(genes=150, informative=40, shift=1)
-    X += np.random.default_rng(1).normal(size=(30, 1))
-    t = stats.ttest_ind(X[y == 1], X[y == 0]).statistic
-    residuals = X - np.array([X[y == c].mean(axis=0) for c in (0, 1)])[y]
-    r = np.corrcoef((residuals * np.sign(t)).T).clip(0)
-    chosen = []
-    for _ in range(20):
-        chosen.append((t**2 * (1 - r[chosen].max(axis=0, initial=0) ** 2)).argmax())
-    assert rank_genes(X, y, statistic="nonredundant", top=20).tolist() == chosen
-    assert sorted(rank_genes(X, y, statistic="nonredundant")) == list(range(150))
+def test_moderating_prefers_a_large_change_to_a_steady_small_one_at_any_scale(planted):
+    X, y = planted(informative=1, shift=3)
+    X[:, 7] = 0.01 * (X[:, 7] + 6 * y)
+    assert rank_genes(X, y, top=2).tolist() == [7, 0]
+    for scale in (1e-30, 1, 1e30):
+        ranked = rank_genes(scale * X, y, statistic="moderated").tolist()
+        assert ranked[0] == 0 and ranked.index(7) > 100
 
 
 def test_a_forced_gene_must_exist(planted):
