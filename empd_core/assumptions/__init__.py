@@ -1,0 +1,96 @@
+"""The trade-off that follows from assumptions about the genes, before there is a pilot."""
+
+from functools import partial
+from itertools import count
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from empd_core.assumptions.discovery import Studies, plain_separation
+from empd_core.assumptions.population import Population
+from empd_core.assumptions.result import QUANTILES, SIZES, STEPS, AssumedTradeoff, Simulation
+from empd_core.assumptions.training import CLASS_RATIOS, TRAINED_SIZES, Training
+from empd_core.checks import check_choice, check_sizes
+from empd_core.estimator import Estimator
+from empd_core.grids import panel_grid
+from empd_core.ranking import STATISTICS, Statistic
+from empd_core.resampling import FoldScorer, Progress
+from empd_core.svm import Svm
+
+__all__ = ["AssumedTradeoff", "Population", "Simulation", "simulate"]
+
+LARGEST_PANEL = 500
+_STUDIES = 400
+_GENES_DRAWN = 100_000  # over all studies; with many informative genes, fewer studies are drawn
+_TRAINED_STUDIES = 6
+
+
+def simulate(
+    population: Population,
+    *,
+    statistic: Statistic = "t",
+    classifier: Any = None,
+    standardise: bool = True,
+    panel_sizes: ArrayLike | None = None,
+    random_state: int = 0,
+    progress: Progress | None = None,
+) -> Simulation:
+    """Simulate two-phase studies of every size on an assumed population.
+
+    Parameters
+    ----------
+    population : Population
+    statistic, classifier, standardise, panel_sizes, random_state, progress
+        As for `tradeoff`.
+
+    Returns
+    -------
+    Simulation
+        Its `tradeoff(study_size)` gives every design's accuracy in a study of that size.
+    """
+    check_choice("statistic", statistic, STATISTICS)
+    panel = np.unique(panel_grid(population.genes, panel_sizes))
+    check_sizes(panel, "genes on the panel", 1, LARGEST_PANEL, "no larger one is simulated")
+    done = count(1)
+
+    def step() -> None:
+        if progress:
+            progress(next(done) / (len(CLASS_RATIOS) * len(TRAINED_SIZES)))
+
+    scorer_of = partial(_scorer, classifier, standardise, random_state)
+    training = Training(population, statistic, scorer_of, panel, _TRAINED_STUDIES, random_state)
+    tables = _plain_rule(population, statistic, panel, random_state)
+    efficiency = np.array([training.efficiency(ratio, step) for ratio in CLASS_RATIOS])
+    return Simulation(population, panel, *(t.astype(np.float32) for t in (*tables, efficiency)))
+
+
+def _plain_rule(
+    population: Population, statistic: Statistic, panel: np.ndarray, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    n_studies = int(np.clip(_GENES_DRAWN // population.informative, _STUDIES // 4, _STUDIES))
+    sizes, rng = np.outer(SIZES, [1, 1]), np.random.default_rng(seed)
+    studies = Studies(population, sizes, n_studies, panel[-1], rng)
+    grown = np.minimum(np.arange(len(SIZES))[:, None] + STEPS, len(SIZES) - 1)
+    separation = np.empty((*grown.shape, n_studies, len(panel)), np.float32)
+    for size, later_sizes in enumerate(grown):
+        panels = studies.panels(size, statistic)
+        for later in np.unique(later_sizes):
+            weights = studies.differences(panels, later)
+            rule = plain_separation(population, panels.is_informative, weights, panel)
+            separation[size, later_sizes == later] = rule
+    ranks = np.round(QUANTILES * (n_studies - 1)).astype(int)
+    own, shortfall = (
+        np.sort(draws.swapaxes(2, 3))[..., ranks]
+        for draws in (separation, separation - separation[grown, 0])
+    )
+    return own, shortfall
+
+
+def _scorer(
+    classifier: Any, standardise: bool, seed: int, X: np.ndarray, trains: np.ndarray
+) -> FoldScorer:
+    standardised = (X - X[trains].mean(axis=0)) / X[trains].std(axis=0)
+    if classifier is None:
+        return Svm(standardised)
+    return Estimator(classifier, standardised if standardise else X, seed)

@@ -1,0 +1,128 @@
+"""What the simulated studies gave, and from that the trade-off of a study of any size."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.interpolate import RegularGridInterpolator
+from scipy.special import ndtr
+
+from empd_core.assumptions.population import Population
+from empd_core.assumptions.training import CLASS_RATIOS, TRAINED_GROWTHS, TRAINED_SIZES
+from empd_core.checks import check_sizes
+from empd_core.frontier import Target
+from empd_core.grids import PHASE1_LADDER, ladder_up_to
+
+# The axes of a `Simulation`, and so part of the saved study's format.
+SIZES = 2 * np.sqrt(2) ** np.arange(26)
+STEPS = np.array([0, 1, 2, 3, 4, 6, 8, 11, 15, 25])  # along SIZES, from discovery to the study
+QUANTILES = np.array([0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.375, 0.5, 0.625, 0.75, 0.9, 0.95, 1])
+
+LARGEST_STUDY = 10_000  # per class; a larger one is credited with no more
+_LARGER_DISCOVERIES = (150, 200, 300, 400, 500, 700, 1000, 1500, 2000, 3000, 5000, LARGEST_STUDY)
+_MIDDLE_HALF = np.array([0, 0, 0, 0, 0, 1, 2, 2, 2, 1, 0, 0, 0]) / 8
+
+
+@dataclass(frozen=True, eq=False)
+class AssumedTradeoff:
+    """Every design's balanced accuracy on new patients, in a study of one size.
+
+    Attributes
+    ----------
+    phase1_sizes, panel_sizes : ndarray of shape (phase1,) and (panel,)
+        Patients per class in discovery, as far as the class has them; and genes.
+    study_patients : tuple of int
+        The controls and the cases in the whole study.
+    quantiles : ndarray of shape (phase1, panel, QUANTILES)
+        Of the accuracy, over studies.
+    relative_quantiles : ndarray of shape (phase1, panel, QUANTILES)
+        Of its share of what the same study would reach with everyone profiled.
+    reference : ndarray of shape (panel,)
+        The typical accuracy with everyone profiled.
+    """
+
+    phase1_sizes: np.ndarray
+    panel_sizes: np.ndarray
+    study_patients: tuple[int, ...]
+    quantiles: np.ndarray
+    relative_quantiles: np.ndarray
+    reference: np.ndarray
+
+    @property
+    def accuracy(self) -> np.ndarray:
+        """The mean of the middle half of the studies. A small panel's median moves in jumps."""
+        return self.quantiles @ _MIDDLE_HALF
+
+    def quantile(self, shares: ArrayLike) -> np.ndarray:
+        """(shares, phase1, panel), for shares among `QUANTILES`."""
+        return np.moveaxis(self.quantiles[..., np.searchsorted(QUANTILES, shares)], -1, 0)
+
+    def assurance(self, target: Target) -> np.ndarray:
+        """(phase1, panel): the share of studies that reach the target."""
+        quantiles = self.relative_quantiles if target.is_relative else self.quantiles
+        level = target.accuracy(np.ones(1), self.study_patients)
+        widths = np.maximum(np.diff(quantiles), 1e-12)
+        return np.clip((quantiles[..., 1:] - level + 1e-9) / widths, 0, 1) @ np.diff(QUANTILES)
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation:
+    """A population's studies at a ladder of sizes. Accuracies are normal scores.
+
+    Attributes
+    ----------
+    separation : ndarray of shape (SIZES, STEPS, panel, QUANTILES)
+        The accuracy of the plain rule, which weights each gene by its difference of means.
+    shortfall : ndarray of shape (SIZES, STEPS, panel, QUANTILES)
+        The same, less what that study gives with everyone profiled.
+    efficiency : ndarray of shape (CLASS_RATIOS, TRAINED_SIZES, TRAINED_GROWTHS, panel)
+        The classifier's accuracy over the plain rule's.
+    """
+
+    population: Population
+    panel_sizes: np.ndarray
+    separation: np.ndarray
+    shortfall: np.ndarray
+    efficiency: np.ndarray
+
+    def tradeoff(
+        self, study_size: int | tuple[int, ...], phase1_sizes: ArrayLike | None = None
+    ) -> AssumedTradeoff:
+        """For a study of that many per class, or of (controls, cases). It answers at once."""
+        what, why = "patients of each class in the study", "no study is that large"
+        study = np.broadcast_to(check_sizes(study_size, what, 3, 10**6, why), 2)
+        if phase1_sizes is None:
+            phase1_sizes = ladder_up_to(PHASE1_LADDER + _LARGER_DISCOVERIES, int(study.max()))
+        what, why = "patients per group in discovery", "the study has no more"
+        phase1 = check_sizes(phase1_sizes, what, 2, study.max(), why)
+        # The last row profiles everyone.
+        discovery = np.minimum(np.append(phase1, study.max())[:, None], study)
+        sizes = np.log(2 / (1 / discovery).sum(axis=1))
+        growth = sizes[-1] - sizes
+
+        axes = np.log(SIZES), np.log(SIZES[STEPS] / SIZES[0])
+        separation = _between(axes, self.separation, sizes, growth)
+        shortfall = _between(axes, self.shortfall, sizes, growth)
+        imbalances = _imbalance(CLASS_RATIOS), _imbalance(study[0] / study[1])
+        trained = imbalances[0], np.log(TRAINED_SIZES), np.log(TRAINED_GROWTHS)
+        efficiency = _between(trained, self.efficiency, imbalances[1], sizes[-1], growth)[..., None]
+        accuracy = ndtr(efficiency * separation)
+        paired = ndtr(efficiency * (shortfall + (separation[-1] @ _MIDDLE_HALF)[:, None]))
+        return AssumedTradeoff(
+            phase1,
+            self.panel_sizes,
+            tuple(study.tolist()),
+            accuracy[:-1],
+            paired[:-1] / paired[-1],
+            accuracy[-1] @ _MIDDLE_HALF,
+        )
+
+
+def _imbalance(ratio: np.ndarray) -> np.ndarray:
+    return ((ratio - 1) / (ratio + 1)) ** 2
+
+
+def _between(axes: tuple[np.ndarray, ...], table: np.ndarray, *places: np.ndarray) -> np.ndarray:
+    """Linear between the knots of the table's first axes, and level beyond them."""
+    inside = [np.clip(at, axis[0], axis[-1]) for at, axis in zip(places, axes, strict=True)]
+    return RegularGridInterpolator(axes, table)(tuple(inside))
