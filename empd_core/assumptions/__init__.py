@@ -12,11 +12,10 @@ from empd_core.assumptions.population import Population
 from empd_core.assumptions.result import QUANTILES, SIZES, STEPS, AssumedTradeoff, Simulation
 from empd_core.assumptions.training import CLASS_RATIOS, TRAINED_SIZES, Training
 from empd_core.checks import check_choice, check_sizes
-from empd_core.estimator import Estimator
+from empd_core.evaluation import fold_scorer
 from empd_core.grids import panel_grid
 from empd_core.ranking import STATISTICS, Statistic
 from empd_core.resampling import FoldScorer, Progress
-from empd_core.svm import Svm
 
 __all__ = ["AssumedTradeoff", "Population", "Simulation", "simulate"]
 
@@ -91,6 +90,4 @@ def _scorer(
     classifier: Any, standardise: bool, seed: int, X: np.ndarray, trains: np.ndarray
 ) -> FoldScorer:
     standardised = (X - X[trains].mean(axis=0)) / X[trains].std(axis=0)
-    if classifier is None:
-        return Svm(standardised)
-    return Estimator(classifier, standardised if standardise else X, seed)
+    return fold_scorer(classifier, standardised, None if standardise else X, seed)

@@ -117,7 +117,10 @@ def plain_separation(
 
 def _divisor(statistic: Statistic, sd: np.ndarray, df: float) -> np.ndarray:
     """What the ranking divides a gene's difference by."""
-    return sd
+    if statistic != "moderated":
+        return sd
+    values, mass = _sd_distribution(df)
+    return sd + float(values @ mass)
 
 
 def _sd_distribution(df: float) -> tuple[np.ndarray, np.ndarray]:
