@@ -44,6 +44,9 @@ CONFIDENCE = 0.8
 LARGEST_STUDY = 100_000  # patients per group
 LARGEST_SUM = 1e12  # of money, in any currency
 MOST_GENES = 10_000_000
+MOST_INFORMATIVE = 5_000
+LARGEST_EFFECT = 10.0
+HIGHEST_CORRELATION = 0.99
 MOST_REPEATS = 100_000
 SMALLEST_MARGIN = 0.001
 SMALLEST_PREVALENCE = 1e-6
@@ -260,6 +263,23 @@ class Assumptions:
     genes: int = 20_000
     informative: int = 50
     correlation: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.effect is None and self.auc is None:
+            raise InputError("Assume an effect, such as effect=0.8, or an AUC, such as auc=0.85.")
+        if self.effect is not None and self.auc is not None:
+            raise InputError("Assume an effect or an AUC, not both: each follows from the other.")
+        _require_within("an effect, in standard deviations,", self.effect, 0.01, LARGEST_EFFECT)
+        if self.auc is not None and not 0.5 < self.auc < 1:
+            raise InputError(f"Give an AUC above 0.5 and below 1, such as 0.85, not {self.auc:g}.")
+        _require_within("a number of genes measured", self.genes, 2, MOST_GENES)
+        _require_within("a number of informative genes", self.informative, 1, MOST_INFORMATIVE)
+        if self.informative > self.genes:
+            raise InputError(
+                f"There cannot be {self.informative:,} informative genes among {self.genes:,} "
+                "that are measured. Assume fewer informative genes, or more genes."
+            )
+        _require_within("a correlation", self.correlation, 0, HIGHEST_CORRELATION)
 
 
 @_validated

@@ -9,7 +9,14 @@ from numpy.typing import ArrayLike
 
 from empd_core.assumptions.discovery import Studies, plain_separation
 from empd_core.assumptions.population import Population
-from empd_core.assumptions.result import QUANTILES, SIZES, STEPS, AssumedTradeoff, Simulation
+from empd_core.assumptions.result import (
+    LARGEST_STUDY,
+    QUANTILES,
+    SIZES,
+    STEPS,
+    AssumedTradeoff,
+    Simulation,
+)
 from empd_core.assumptions.training import CLASS_RATIOS, TRAINED_SIZES, Training
 from empd_core.checks import check_choice, check_sizes
 from empd_core.evaluation import fold_scorer
@@ -17,7 +24,14 @@ from empd_core.grids import panel_grid
 from empd_core.ranking import STATISTICS, Statistic
 from empd_core.resampling import FoldScorer, Progress
 
-__all__ = ["AssumedTradeoff", "Population", "Simulation", "simulate"]
+__all__ = [
+    "LARGEST_PANEL",
+    "LARGEST_STUDY",
+    "AssumedTradeoff",
+    "Population",
+    "Simulation",
+    "simulate",
+]
 
 LARGEST_PANEL = 500
 _STUDIES = 400
