@@ -556,6 +556,7 @@ class Plan:
     phase2: Phase2 = Phase2()
     model: ModelChoices = ModelChoices()
     assumptions: Assumptions | None = None  # planned from in place of the pilot, which waits
+    kept_assumptions: Assumptions | None = None  # those that wait while the pilot is planned from
     beside_paper: bool = False  # whether the paper's t and SVM are measured too, to be drawn
 
     def edit(self, changes: Mapping[str, Any]) -> "Plan":

@@ -36,7 +36,7 @@ __all__ = [
 LARGEST_PANEL = 500
 _STUDIES = 400
 _GENES_DRAWN = 100_000  # over all studies; with many informative genes, fewer studies are drawn
-_TRAINED_STUDIES = 6
+_TRAINED_STUDIES = 20
 
 
 def simulate(

@@ -12,7 +12,7 @@ from empd_core.resampling import Progress, stage
 from panelplan.errors import refusing
 from panelplan.learners import LEARNERS
 from panelplan.settings import STATISTIC_NAMES, Assumptions, Design, Goal, Method, Validation
-from panelplan.study.assumptions import describe_assumptions, population_of
+from panelplan.study.assumptions import best_auc, describe_assumptions, population_of
 from panelplan.study.base import PlannedStudy
 from panelplan.study.performance import BOX_QUANTILES, Performance
 from panelplan.study.planning import Cache
@@ -167,10 +167,6 @@ def simulations_key(assumptions: Assumptions, method: Method) -> Hashable:
     """It is in a cache once the scenarios have been simulated."""
     settings = method.statistic, method.classifier, method.panel_sizes, method.seed
     return "simulations", assumptions, settings
-
-
-def best_auc(population: Population) -> str:
-    return "over 0.99" if population.auc >= 0.995 else f"{population.auc:.2f}"
 
 
 @refusing()

@@ -24,12 +24,17 @@ class Preset(NamedTuple):
 PRESETS = {
     "subtype": Preset("Subtypes", "", Assumptions(1.5, None, 20_000, 50, 0.3)),
 }
+USUAL_PRESET = "subtype"
 
 
 def population_of(assumptions: Assumptions) -> Population:
     genes = assumptions.genes, assumptions.informative, assumptions.correlation
     population = Population(assumptions.effect or 0, *genes)
     return population.with_auc(assumptions.auc) if assumptions.auc else population
+
+
+def best_auc(population: Population) -> str:
+    return "over 0.99" if population.auc >= 0.995 else f"{population.auc:.2f}"
 
 
 def describe_assumptions(population: Population) -> str:

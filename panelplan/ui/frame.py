@@ -92,7 +92,7 @@ def _history() -> None:
             icon, label = f":material/{verb.lower()}:", f"{verb} {steps[-1].what}"
             st.button(label, key=verb.lower(), on_click=act, icon=icon, width="stretch", wrap=True)
     if space.plan != Plan():
-        meaning = "Files, choices and results so far, in one file. It holds your patients' data."
+        meaning = "Files, choices and results so far, in one file. It holds any data you uploaded."
         save_button("Save the study", key="save", help=meaning, width="stretch")
 
 

@@ -96,8 +96,8 @@ class Workspace:
 
     @property
     def dataset(self) -> Dataset | None:
-        """The cases and the controls. None while the files or the classes are unsettled."""
-        return self.loaded.dataset
+        """The cases and the controls. None while they are unsettled, or wait unused."""
+        return None if self.plan.assumptions else self.loaded.dataset
 
     @property
     def cohort(self) -> Cohort | None:
@@ -146,7 +146,7 @@ class Workspace:
         self.notices = notices or self.notices
 
     def _take(self, plan: Plan) -> None:
-        if (plan.pilot, plan.data) != (self.plan.pilot, self.plan.data):
+        if _start_of(plan) != _start_of(self.plan):
             self.retire_jobs()
         self.plan, self.notices = plan, ()
 
@@ -180,6 +180,10 @@ class Workspace:
         jobs = {key: job for key, job in list(self.jobs.items()) if job.succeeded}
         views, cache = dict(self.views), self.cache.copy()
         return replace(self, views=views, cache=cache, jobs=jobs, _loaded=None)
+
+
+def _start_of(plan: Plan) -> tuple[object, ...]:
+    return plan.pilot, plan.data, plan.assumptions
 
 
 def workspace() -> Workspace:

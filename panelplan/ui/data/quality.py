@@ -26,7 +26,7 @@ def quality_step(loaded: Loaded, cohort: Cohort, dataset: Dataset) -> None:
     _figures(cohort, dataset, report)
     st.markdown("**How the values were prepared**")
     bullets(note for note in dataset.notes if note not in dataset.safeguards)
-    _next_step()
+    next_step()
 
 
 def _verdict(dataset: Dataset, report: QualityReport) -> None:
@@ -40,10 +40,10 @@ def _verdict(dataset: Dataset, report: QualityReport) -> None:
     st.success(f"**Ready.** {sizes}")
     if report.warnings:
         st.markdown("The quality check below found something. Read it before you go on.")
-    _next_step()
+    next_step()
 
 
-def _next_step() -> None:
+def next_step() -> None:
     st.page_link(
         "pages/tradeoff.py",
         label="**Next: how many patients and genes do I need?**",

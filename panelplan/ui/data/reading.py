@@ -9,6 +9,7 @@ from panelplan.cohort import Cohort, Upload
 from panelplan.dataset.example import CREDIT, template_matrix, template_sheet
 from panelplan.loading import Reading, is_study, with_example
 from panelplan.settings import Pilot
+from panelplan.ui.data.assumptions import start_assuming, without_assumptions
 from panelplan.ui.fields import field, offered
 from panelplan.ui.files import FileSet, upload_box
 from panelplan.ui.saving import open_saved
@@ -16,12 +17,17 @@ from panelplan.ui.widgets import bullets, escaped
 from panelplan.ui.workspace import workspace
 from panelplan.wording import counted, describe_cohort
 
-PILOT = FileSet("pilot")
+
+def _store_pilot(files: Pilot, what: str) -> None:
+    workspace().change(lambda plan: without_assumptions(plan.edit({"pilot": files})), what)
+
+
+PILOT = FileSet("pilot", _store_pilot)
 
 
 def load_step() -> None:
     st.subheader("1. Load your pilot data")
-    pilot = workspace().plan.pilot
+    pilot, is_assumed = workspace().plan.pilot, workspace().plan.assumptions is not None
     left, right = st.columns(2)
     with left:
         upload_box(
@@ -41,7 +47,7 @@ def load_step() -> None:
             "several samples. Not needed when the expression file holds the groups.",
         )
     with st.container(horizontal=True, vertical_alignment="center"):
-        is_empty = pilot == Pilot()
+        is_empty = pilot == Pilot() and not is_assumed
         st.button(
             "Use the example", type="primary" if is_empty else "secondary", on_click=_use_example
         )
@@ -49,6 +55,12 @@ def load_step() -> None:
             "Use its 12 + 12 pilot",
             on_click=partial(_use_example, pilot_only=True),
             help="Forecast the example study from its first patients, and compare with the truth.",
+        )
+        st.button(
+            "Start from assumptions",
+            on_click=start_assuming,
+            disabled=is_assumed,
+            help="No pilot yet? Say what kind of question you ask, and get a first plan.",
         )
         with st.popover("Add gene symbols"):
             label = "Annotation: a GEO platform table, or two columns of IDs and symbols"
@@ -60,13 +72,18 @@ def load_step() -> None:
             icon = ":material/download:"
             st.download_button(label, make, name, on_click="ignore", type="tertiary", icon=icon)
 
+    if is_assumed:
+        return
     with st.container():
         PILOT.show()
         if pilot.uploads and not pilot.expression:
             beside = "sample sheet" if pilot.sheet else "annotation"
             st.info(f"Now add the expression data that goes with this {beside}.")
         elif pilot.takes_more_files and not pilot.expression:
-            st.info("Upload your files above, or use the example to see how PanelPlan works.")
+            st.info(
+                "Upload your files above, or use the example to see how PanelPlan works. "
+                "If you have no data yet, start from assumptions."
+            )
 
 
 def _take_files(uploads: list[Upload]) -> None:
@@ -79,7 +96,8 @@ def _take_files(uploads: list[Upload]) -> None:
 def _use_example(pilot_only: bool = False) -> None:
     space = workspace()
     before = space.plan.pilot
-    space.change(lambda plan: with_example(plan, pilot_only), "the switch to the example")
+    what = "the switch to the example"
+    space.change(lambda plan: with_example(without_assumptions(plan), pilot_only), what)
     if before.uploads or before.held:
         space.notices = (f"The example has taken the place of {before.name}.", *space.notices)
 
