@@ -62,7 +62,7 @@ def measured(
             *cohort(assumed, sizes, rng),
             phase1_sizes=discovery_sizes(sizes),
             panel_sizes=PANELS,
-            repeats=5,
+            repeats=11,
             random_state=seed,
             n_jobs=1,
             **method,

@@ -105,11 +105,11 @@ def draw_repeat(
 
     weights = train.astype(float)
     if protocol == "study":
-        weights *= _class_weights(totals[:-1])[:, y]
+        weights *= class_weights(totals[:-1])[:, y]
     return Repeat(y, test, weights, members, counts, first_own)
 
 
-def _class_weights(totals: np.ndarray) -> np.ndarray:
+def class_weights(totals: np.ndarray) -> np.ndarray:
     """scikit-learn's "balanced" weights, rounded so that both classes sum to exactly the same.
 
     With every sample at its bound, a rounding error would push LIBSVM's bias to one extreme.

@@ -36,7 +36,8 @@ __all__ = [
 LARGEST_PANEL = 500
 _STUDIES = 400
 _GENES_DRAWN = 100_000  # over all studies; with many informative genes, fewer studies are drawn
-_TRAINED_STUDIES = 20
+# At each of the smallest sizes. Other classifiers are far slower to train.
+_TRAINED_STUDIES, _SLOWLY_TRAINED = {"linear": 24, "svm": 10}, 2
 
 
 def simulate(
@@ -72,7 +73,8 @@ def simulate(
             progress(next(done) / (len(CLASS_RATIOS) * len(TRAINED_SIZES)))
 
     scorer_of = partial(_scorer, classifier, standardise, random_state)
-    training = Training(population, statistic, scorer_of, panel, _TRAINED_STUDIES, random_state)
+    trained = _TRAINED_STUDIES.get("svm" if classifier is None else classifier, _SLOWLY_TRAINED)
+    training = Training(population, statistic, scorer_of, panel, trained, random_state)
     tables = _plain_rule(population, statistic, panel, random_state)
     efficiency = np.array([training.efficiency(ratio, step) for ratio in CLASS_RATIOS])
     return Simulation(population, panel, *(t.astype(np.float32) for t in (*tables, efficiency)))

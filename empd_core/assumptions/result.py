@@ -16,11 +16,12 @@ from empd_core.grids import PHASE1_LADDER, ladder_up_to
 # The axes of a `Simulation`, and so part of the saved study's format.
 SIZES = 2 * np.sqrt(2) ** np.arange(26)
 STEPS = np.array([0, 1, 2, 3, 4, 6, 8, 11, 15, 25])  # along SIZES, from discovery to the study
-QUANTILES = np.array([0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.375, 0.5, 0.625, 0.75, 0.9, 0.95, 1])
+QUANTILES = np.array([0, 2, 5, 10, 15, 20, 25, 35, 50, 65, 75, 80, 90, 95, 100]) / 100
 
 LARGEST_STUDY = 10_000  # per class; a larger one is credited with no more
 _LARGER_DISCOVERIES = (150, 200, 300, 400, 500, 700, 1000, 1500, 2000, 3000, 5000, LARGEST_STUDY)
-_MIDDLE_HALF = np.array([0, 0, 0, 0, 0, 1, 2, 2, 2, 1, 0, 0, 0]) / 8
+# Weights of the quantiles in a mean that leaves out the worst and the best fifth.
+_TRIMMED = np.convolve(np.diff(QUANTILES.clip(0.2, 0.8)), [0.5, 0.5]) / 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +51,8 @@ class AssumedTradeoff:
 
     @property
     def accuracy(self) -> np.ndarray:
-        """The mean of the middle half of the studies. A small panel's median moves in jumps."""
-        return self.quantiles @ _MIDDLE_HALF
+        """A trimmed mean over the studies, since a small panel's median moves in jumps."""
+        return self.quantiles @ _TRIMMED
 
     def quantile(self, shares: ArrayLike) -> np.ndarray:
         """(shares, phase1, panel), for shares among `QUANTILES`."""
@@ -107,14 +108,14 @@ class Simulation:
         trained = imbalances[0], np.log(TRAINED_SIZES), np.log(TRAINED_GROWTHS)
         efficiency = _between(trained, self.efficiency, imbalances[1], sizes[-1], growth)[..., None]
         accuracy = ndtr(efficiency * separation)
-        paired = ndtr(efficiency * (shortfall + (separation[-1] @ _MIDDLE_HALF)[:, None]))
+        paired = ndtr(efficiency * (shortfall + (separation[-1] @ _TRIMMED)[:, None]))
         return AssumedTradeoff(
             phase1,
             self.panel_sizes,
             tuple(study.tolist()),
             accuracy[:-1],
             paired[:-1] / paired[-1],
-            accuracy[-1] @ _MIDDLE_HALF,
+            accuracy[-1] @ _TRIMMED,
         )
 
 

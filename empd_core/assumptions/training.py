@@ -13,7 +13,7 @@ from scipy.special import log_ndtr, ndtri_exp
 
 from empd_core.assumptions.discovery import Studies, plain_separation
 from empd_core.assumptions.population import Population
-from empd_core.folds import Repeat
+from empd_core.folds import Repeat, class_weights
 from empd_core.ranking import Statistic
 from empd_core.resampling import FoldScorer
 
@@ -108,8 +108,6 @@ class Training:
 
 
 def _one_split(y: np.ndarray, trains: np.ndarray) -> Repeat:
-    from empd_core.folds import _class_weights
-
-    weights = _class_weights(np.bincount(y[trains])[None])[:, y] * trains
+    weights = class_weights(np.bincount(y[trains])[None])[:, y] * trains
     no_draws = np.zeros((2, 1, 2), int)
     return Repeat(y, ~trains[None], weights, no_draws, no_draws, np.zeros(2, int))

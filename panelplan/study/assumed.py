@@ -115,7 +115,7 @@ class AssumedStudy(PlannedStudy):
             "means is known exactly, and was found for every simulated study. The classifier was "
             "trained on some of them, and its accuracy beside that rule's was carried over to the "
             "rest. Sizes between those simulated were interpolated. The expected accuracy is the "
-            "mean of the middle half of the studies, its range holds 80% of them, and the "
+            "mean of the middle 60% of the studies, its range holds 80% of them, and the "
             "assurance is the share that reached the target. Sensitivity, specificity and AUC "
             "follow from the accuracy under a binormal model.",
         ]

@@ -101,7 +101,9 @@ def assumptions_step(assumptions: Assumptions) -> None:
 def _number(
     widget: Widget, label: str, name: str, least: float, most: float, step: float, why: str
 ) -> None:
-    field(widget, label, f"assumptions.{name}", min_value=least, max_value=most, step=step, help=why)
+    field(
+        widget, label, f"assumptions.{name}", min_value=least, max_value=most, step=step, help=why
+    )
 
 
 def _waiting_pilot(pilot: Pilot) -> None:
