@@ -9,6 +9,7 @@ from empd_core import Target
 from empd_core.assay import SimulatedAssay
 from empd_core.cost import Recruitment
 from empd_core.endpoint import Endpoint
+from panelplan.errors import InputError
 from panelplan.settings import Design, Goal, Validation
 from panelplan.study.designs import DesignTable
 from panelplan.study.performance import Performance, target_of
@@ -139,6 +140,16 @@ class PlannedStudy(ABC):
         if self.chosen is not None and self.designs.holds(self.chosen):
             return self.chosen
         return self.designs.recommended or self.designs.best
+
+    def require_chosen(self) -> None:
+        """Refuses a pick that is not among the designs."""
+        if (design := self.chosen) and not self.designs.holds(design):
+            raise InputError(
+                f"The design of {design.patients} patients and {design.genes} genes was not "
+                f"evaluated. Choose patients from {self.designs.phase1_sizes} and genes from "
+                f"{self.designs.panel_sizes}.",
+                command_line="Other sizes can be tried with --phase1-sizes and --panel-sizes.",
+            )
 
     def describe_size(self, sizes: Size) -> str:
         return describe_classes(self.endpoint, sizes, paired=self.is_paired)

@@ -291,13 +291,7 @@ def plan_study(
         stored("sizing"),
         paper,
     )
-    if design and not study.designs.holds(design):
-        raise InputError(
-            f"The design of {design.patients} patients and {design.genes} genes was not evaluated. "
-            f"Choose patients from {study.designs.phase1_sizes} and genes from "
-            f"{study.designs.panel_sizes}.",
-            command_line="Other sizes can be tried with --phase1-sizes and --panel-sizes.",
-        )
+    study.require_chosen()
     return study
 
 

@@ -92,7 +92,8 @@ def _models() -> dict[str, Callable[[], LockedModel]]:
     models: dict[str, Callable[[], LockedModel]] = {}
     if file := space.plan.model.file:
         models["uploaded"] = partial(space.remember, ("model", file), lambda: load_model(file.data))
-    if not (has_run() and (study := current_study()) and study.has_signal):
+    study = current_study() if space.dataset and has_run() else None
+    if not (isinstance(study, Study) and study.has_signal):
         return models
     if space.plan.phase2.files.expression:
         models["final"] = lambda: _final(study).model

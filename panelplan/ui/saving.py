@@ -7,6 +7,7 @@ from panelplan.cohort import Upload
 from panelplan.errors import InputError
 from panelplan.loading import prepared_today
 from panelplan.loading.cache import attempt
+from panelplan.study import Study
 from panelplan.ui.study import finished_study
 from panelplan.ui.widgets import download, escaped
 from panelplan.ui.workspace import workspace
@@ -34,7 +35,8 @@ def open_saved(file: Upload) -> None:
     saved = open_plan(file.data)
     space = workspace()
     space.open(saved.plan, saved.cached, f"the opening of {escaped(file.name)}")
-    if saved.study and saved.plan.pilot.held and saved.plan.pilot.answers.label is None:
+    pilot = saved.plan.pilot
+    if isinstance(saved.study, Study) and pilot.held and pilot.answers.label is None:
         today = attempt(partial(prepared_today, saved.study.dataset, saved.plan))
         if today is not saved.study.dataset:
             found = today.in_app if isinstance(today, InputError) else today.technical

@@ -1,5 +1,6 @@
 """The Study of the tab's Plan, worked out in the background when a page asks for it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -9,12 +10,18 @@ from panelplan.dataset import Dataset
 from panelplan.errors import AmbiguousInput
 from panelplan.settings import Method, Pilot
 from panelplan.study import Study, evaluation_key, is_cached, plan_study
+from panelplan.study.assumed import AssumedStudy, plan_from_assumptions, simulations_key
 from panelplan.study.evaluation import Evaluation, evaluate
 from panelplan.ui.background import background
 from panelplan.ui.widgets import escaped, needs
-from panelplan.ui.workspace import Workspace, workspace
+from panelplan.ui.workspace import Key, Workspace, workspace
 
 _PLANNING = "Trying every design"
+
+
+def require_start() -> Dataset | None:
+    """For a page that a plan from assumptions serves too. That has no data."""
+    return None if workspace().plan.assumptions else require_dataset()
 
 
 def require_dataset(*, answers: bool = True) -> Dataset:
@@ -33,8 +40,13 @@ def require_dataset(*, answers: bool = True) -> Dataset:
 
 def why_no_dataset() -> str:
     space = workspace()
+    if space.plan.assumptions:
+        return (
+            "This page needs patients' data. Your plan is from assumptions, so it has no genes "
+            "and no model. Load a pilot to get them: your assumptions are kept."
+        )
     if space.plan.pilot == Pilot():
-        return "Load your data and choose two classes first."
+        return "Load your data and choose two classes first, or start from assumptions."
     if (error := space.loaded.error) is None:
         cause = "The expression data or the two groups are still to be chosen."
     else:
@@ -43,28 +55,26 @@ def why_no_dataset() -> str:
 
 
 def has_run() -> bool:
-    """Whether the planner has asked for the trade-off of this data."""
+    """Whether the planner has asked for the trade-off of this data. Assumptions ask for it."""
     space = workspace()
     if (dataset := space.dataset) is None:
-        return False
+        return space.plan.assumptions is not None
     started = [key[:2] for key, job in list(space.jobs.items()) if not job.cancelled]
     is_running = ("planning", dataset.digest) in started
     is_done = evaluation_key(dataset, space.plan.method) in space.cache
     return dataset.digest in space.evaluated or is_running or is_done
 
 
-def current_study() -> Study | None:
+def current_study() -> Study | AssumedStudy | None:
     """None while its button, its progress or its error is on the page.
 
     The first run waits for its button. After that, a changed setting starts it again.
     """
     space = workspace()
-    dataset, method, goal, cache = space.dataset, space.plan.method, space.plan.goal, space.cache
-    assert dataset is not None
-    if not is_cached(dataset, method, goal, cache):
-        run = partial(plan_study, dataset, method, goal, cache=cache)
+    if not _is_finished(space):
+        run = _planner(space)
         steps = background(
-            ("planning", dataset.digest, method, goal.study_size, goal.reference_genes),
+            _job_key(space),
             lambda progress: run(progress=progress).cache_entries(),
             button="Find the trade-off",
             doing=_PLANNING,
@@ -72,30 +82,54 @@ def current_study() -> Study | None:
         )
         if steps is None:
             return None
-        cache.update(steps)
+        space.cache.update(steps)
     space.retire_jobs(_PLANNING)  # of settings that the planner has left
-    space.evaluated |= {dataset.digest}
-    return _study(space, dataset)
+    if space.dataset:
+        space.evaluated |= {space.dataset.digest}
+    return _study(space)
 
 
-def finished_study(space: Workspace) -> Study | None:
-    """The Study, if it takes no slow step. This draws nothing."""
-    dataset, plan = space.dataset, space.plan
-    if dataset and is_cached(dataset, plan.method, plan.goal, space.cache):
-        return _study(space, dataset)
-    return None
+def finished_study(space: Workspace) -> Study | AssumedStudy | None:
+    """The study, if it takes no slow step. This draws nothing."""
+    return _study(space) if _is_finished(space) else None
 
 
-def _study(space: Workspace, dataset: Dataset) -> Study:
+def _is_finished(space: Workspace) -> bool:
+    plan, cache = space.plan, space.cache
+    if plan.assumptions:
+        return simulations_key(plan.assumptions, plan.method) in cache
+    if space.dataset is None:
+        return False
+    return is_cached(space.dataset, plan.method, plan.goal, cache, beside_paper=plan.beside_paper)
+
+
+def _planner(space: Workspace) -> Callable[..., Study | AssumedStudy]:
+    plan, cache = space.plan, space.cache
+    if plan.assumptions:
+        return partial(plan_from_assumptions, plan.assumptions, plan.method, plan.goal, cache=cache)
+    assert space.dataset is not None
+    settings = space.dataset, plan.method, plan.goal
+    return partial(plan_study, *settings, beside_paper=plan.beside_paper, cache=cache)
+
+
+def _job_key(space: Workspace) -> Key:
+    """It holds all that decides which slow steps there are, and whether they are refused."""
+    plan, goal = space.plan, space.plan.goal
+    start = space.dataset.digest if space.dataset else plan.assumptions
+    sizes = goal.study_size, goal.controls, goal.cases, goal.external
+    needs = goal.reference_genes, goal.purpose == "balanced", plan.beside_paper
+    return "planning", start, plan.method, sizes, needs
+
+
+def _study(space: Workspace) -> Study | AssumedStudy:
     """One object for one plan, so that its answer is worked out once."""
     plan = space.plan
 
-    def planned() -> Study:
-        study = plan_study(dataset, plan.method, plan.goal, cache=space.cache)
-        return replace(study, chosen=plan.design, validation=plan.validation)
+    def planned() -> Study | AssumedStudy:
+        return replace(_planner(space)(), chosen=plan.design, validation=plan.validation)
 
-    key = "study", dataset, plan.method, plan.goal, plan.design, plan.validation
-    return space.remember(key, planned)
+    settings = plan.method, plan.goal, plan.design, plan.validation, plan.beside_paper
+    return space.remember(("study", plan.assumptions or space.dataset, *settings), planned)
 
 
 def side_evaluation(dataset: Dataset, method: Method, doing: str) -> Evaluation | None:
@@ -105,7 +139,7 @@ def side_evaluation(dataset: Dataset, method: Method, doing: str) -> Evaluation 
     return background(key, work, button="Compare", doing=doing, start=True)
 
 
-def later_study() -> Study | None:
+def later_study() -> Study | AssumedStudy | None:
     """For the pages after Trade-off, which send the planner there first."""
     if not has_run():
         needs("Find the trade-off first.", "pages/tradeoff.py", "Go to Trade-off")
