@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 # Imported on first use, so that `panelplan --help` does not wait for pandas and Numba.
 _HOMES = {
     "AmbiguousInput": "errors",
+    "Assumptions": "settings",
     "Cohort": "cohort",
     "Dataset": "dataset",
     "Goal": "settings",
@@ -16,6 +17,7 @@ _HOMES = {
     "Recipe": "settings",
     "advise": "advice",
     "load_example": "dataset.example",
+    "plan_from_assumptions": "study.assumed",
     "plan_study": "study",
     "prepare": "dataset",
     "read_cohort": "readers",

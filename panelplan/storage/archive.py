@@ -20,7 +20,7 @@ from panelplan import __version__
 from panelplan.errors import InputError
 from panelplan.loading.reading import MANIFEST, is_study
 
-VERSION = 2
+VERSION = 3
 DOCUMENT = "study.json"
 
 Document = dict[str, Any]

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import pydantic
 
+from empd_core import Tradeoff
+from empd_core.assumptions import Simulation
 from panelplan.classification import FinalModel, load_model
 from panelplan.cohort import Cohort
 from panelplan.dataset import Dataset, without_samples
@@ -18,6 +20,7 @@ from panelplan.storage.archive import Damage, Document, as_document
 from panelplan.study.evaluation import Evaluation
 from panelplan.study.panel import Panel
 from panelplan.study.performance import Performance
+from panelplan.study.sizing import Sizing
 
 
 @pydantic.dataclasses.dataclass(
@@ -34,6 +37,9 @@ class Contents:
     forecast: Performance | None = None
     panel: Panel | None = None
     final_model: FinalModel | None = None
+    sizing: Sizing | None = None
+    paper_tradeoff: Tradeoff | None = None
+    simulations: tuple[Simulation, ...] | None = None  # the results of a plan from assumptions
 
 
 # The axes of each list and array. An axis takes its length from the first field that has it.
@@ -57,6 +63,20 @@ _AXES = {
         "sensitivity specificity auc": _DRAWS,
         "panels": "phase1 repeats places",
     },
+    "evaluation.tradeoff.held_out": {
+        "scores": "kept_draws phase1 panel scored",
+        "folds": "kept_draws scored",
+        "classes patients": "scored",
+    },
+    "paper_tradeoff": {
+        "phase1_sizes": "paper_phase1",
+        "panel_sizes reference": "paper_panel",
+        "sensitivity specificity auc": "paper_phase1 paper_panel paper_repeats",
+    },
+    "sizing": {
+        "sizes": "study_sizes classes",
+        "accuracy low high sensitivity specificity assurance": "study_sizes",
+    },
     "evaluation.assay": {
         "phase1_sizes": "assay_phase1",
         "panel_sizes": "assay_panel",
@@ -65,7 +85,7 @@ _AXES = {
     "forecast": {
         "phase1_sizes": "forecast_phase1",
         "panel_sizes reference": "forecast_panel",
-        "accuracy low high assurance": "forecast_phase1 forecast_panel",
+        "accuracy low high assurance relative_assurance": "forecast_phase1 forecast_panel",
         "band": "ends forecast_phase1 forecast_panel",
     },
 }
@@ -76,6 +96,8 @@ _POSITIONS = {
     "evaluation.candidates.forced": "candidates",
     "evaluation.ranking": "candidates",
     "evaluation.tradeoff.panels": "candidates",
+    "evaluation.tradeoff.held_out.classes": "classes",
+    "evaluation.tradeoff.held_out.patients": "scored",
     "panel.markers.index": "genes",
 }
 

@@ -1,4 +1,7 @@
-"""Brings the document of an earlier format version up to today's."""
+"""Brings the document of an earlier format version up to today's, one version at a time.
+
+A field that was added later needs no step here, as its default is true of every earlier study.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,12 +12,37 @@ import pandas as pd
 from empd_core import Target
 from empd_core.endpoint import categorical
 from panelplan.settings import LARGEST_SUM, SMALLEST_MARGIN, SMALLEST_PREVALENCE
-from panelplan.storage.archive import Document, table
+from panelplan.storage.archive import Document, decoded, table
 
 Arrays = Mapping[str, np.ndarray]
 
 
-def from_version_1(stored: Document, arrays: Arrays) -> Document:
+_RANKED_OTHERWISE = (
+    "These genes were ranked by the nonredundant t, which is no longer offered. Whatever is "
+    "computed anew ranks them by the plain t."
+)
+
+
+def up_to_date(stored: Document, members: Mapping[str, Any], version: int) -> Document:
+    document = _from_version_1(stored, members) if version == 1 else decoded(stored, members)
+    return _from_version_2(document) if version <= 2 else document
+
+
+def _from_version_2(document: Document) -> Document:
+    """The results and their record keep a ranking that the plan can no longer name."""
+    plan, evaluation = document["plan"], document["evaluation"]
+    settings = [plan["method"], plan.get("classifier", {}).get("settings", {})]
+    if evaluation:
+        settings.append(evaluation["method"])
+        if evaluation["method"]["statistic"] == "nonredundant":
+            evaluation["candidates"]["notes"].append(_RANKED_OTHERWISE)
+    for each in settings:
+        if each.get("statistic") == "nonredundant":
+            each["statistic"] = "t"
+    return document
+
+
+def _from_version_1(stored: Document, arrays: Arrays) -> Document:
     """Its results stand as they were: no batch was heeded, and no technical check was made."""
     cohort, method, goal = (
         _cohort(stored["cohort"], arrays),

@@ -15,10 +15,11 @@ from panelplan.loading import Cache, final_model_key, load, prepared_today, read
 from panelplan.readers.formats.sequencing import is_side_file
 from panelplan.readers.names import sample_of_file
 from panelplan.settings import DataChoices, HeldCohort, Pilot, Plan
-from panelplan.storage.archive import Damage, decoded, pack, unpack
+from panelplan.storage.archive import Damage, pack, unpack
 from panelplan.storage.contents import Contents, from_document, to_document
-from panelplan.storage.migrations import from_version_1
+from panelplan.storage.migrations import up_to_date
 from panelplan.study import Study
+from panelplan.study.assumed import AssumedStudy
 
 # What zipfile, json, NumPy, pandas and pydantic raise on content that is not what it should be.
 _UNREADABLE = (
@@ -41,7 +42,7 @@ class SavedPlan:
     Attributes
     ----------
     plan : Plan
-    study : Study or None
+    study : Study, AssumedStudy or None
         None if the plan was saved before its trade-off was measured.
     cached : dict
         The stored cohort, dataset and results, under the keys that `load`, `plan_study` and
@@ -49,11 +50,17 @@ class SavedPlan:
     """
 
     plan: Plan
-    study: Study | None
+    study: Study | AssumedStudy | None
     cached: dict[Hashable, Any]
 
     def require_study(self) -> Study:
-        if self.study is None:
+        """The study of a pilot."""
+        if self.plan.assumptions:
+            raise InputError(
+                "This plan is from assumptions, so it has no genes and no patients. Plan from a "
+                "pilot, and give that study."
+            )
+        if not isinstance(self.study, Study):
             raise InputError(
                 "This plan was saved before its trade-off was found, so it holds no results. "
                 "Find the trade-off and save it again."
@@ -69,17 +76,19 @@ class SavedPlan:
 
 
 class SavedStudy(NamedTuple):
-    cohort: Cohort
-    study: Study
+    cohort: Cohort | None  # None for a plan from assumptions
+    study: Study | AssumedStudy
 
 
-def save_plan(plan: Plan, study: Study | None = None, cache: Cache | None = None) -> bytes:
+def save_plan(
+    plan: Plan, study: Study | AssumedStudy | None = None, cache: Cache | None = None
+) -> bytes:
     """The content of study.panelplan, at any stage of the work.
 
     Parameters
     ----------
     plan : Plan
-    study : Study, optional
+    study : Study or AssumedStudy, optional
         The plan's results.
     cache : mutable mapping, optional
         The one that the plan was loaded with. A final model in it is saved too.
@@ -90,13 +99,19 @@ def save_plan(plan: Plan, study: Study | None = None, cache: Cache | None = None
     if loaded.dataset:
         plan = replace(plan, pilot=loaded.reading.files, data=loaded.data)  # type: ignore[arg-type]
         contents = Contents(plan, loaded.cohort, loaded.dataset)
-    if study:
+    if isinstance(study, AssumedStudy):
+        if (study.assumptions, study.method) != (plan.assumptions, plan.method):
+            raise InputError("The study's results are for other assumptions. Plan it again.")
+        contents = replace(contents, simulations=study.simulations)
+    elif study:
         if not (loaded.dataset and loaded.dataset.digest == study.dataset.digest):
             raise InputError(_OTHER_DATA)
         key = final_model_key(plan, study)
         final = cache[key] if key in cache and isinstance(cache[key], FinalModel) else None
-        results = {"evaluation": study.evaluation, "forecast": study.forecast, "panel": study.panel}
-        contents = replace(contents, **results, final_model=final)  # type: ignore[arg-type]
+        results = ("evaluation", "forecast", "panel", "sizing", "paper_tradeoff")
+        contents = replace(
+            contents, **{name: getattr(study, name) for name in results}, final_model=final
+        )
     plan = replace(plan, pilot=_without_folders(plan.pilot))
     return pack(to_document(replace(contents, plan=plan)))
 
@@ -110,23 +125,27 @@ def open_plan(content: bytes) -> SavedPlan:
     except _UNREADABLE as error:
         raise Damage("it is cut short, or a part is missing or unreadable") from error
     try:
-        document = from_version_1(stored, members) if version == 1 else decoded(stored, members)
-        return _opened(from_document(document))
+        return _opened(from_document(up_to_date(stored, members, version)))
     except Damage:
         raise
     except _UNREADABLE as error:
         raise Damage("a part is missing or unreadable, or does not fit the rest") from error
 
 
-def save_study(study: Study, cohort: Cohort | None = None) -> bytes:
+def save_study(study: Study | AssumedStudy, cohort: Cohort | None = None) -> bytes:
     """The content of study.panelplan, for a study that was planned in Python.
 
     Parameters
     ----------
-    study : Study
+    study : Study or AssumedStudy
     cohort : Cohort, optional
         What the study's dataset was prepared from.
     """
+    plan = Plan(
+        method=study.method, goal=study.goal, design=study.chosen, validation=study.validation
+    )
+    if isinstance(study, AssumedStudy):
+        return save_plan(replace(plan, assumptions=study.assumptions), study)
     dataset = replace(study.dataset, cohort=cohort or study.dataset.cohort)
     labels = dataset.cohort.labels.reindex(dataset.samples)
     if labels.isna().any() or not set(dataset.genes) <= set(dataset.cohort.values.columns):
@@ -134,20 +153,21 @@ def save_study(study: Study, cohort: Cohort | None = None) -> bytes:
     controls, cases = dataset.labels_by_class.values()
     if {*cases} & {*controls}:
         raise InputError(_OTHER_DATA)
-    plan = Plan(
-        Pilot(held=HeldCohort(dataset.cohort)),
-        DataChoices(cases, controls, recipe=dataset.preprocessor.recipe),
-        study.method,
-        study.goal,
-        study.chosen,
-        validation=study.validation,
+    plan = replace(
+        plan,
+        pilot=Pilot(held=HeldCohort(dataset.cohort)),
+        data=DataChoices(cases, controls, recipe=dataset.preprocessor.recipe),
+        beside_paper=study.paper_tradeoff is not None,
     )
     return save_plan(plan, study, _cache_of(plan, dataset.cohort, dataset))
 
 
 def open_study(content: bytes) -> SavedStudy:
     """The cohort and the study in the content of a study.panelplan."""
-    study = open_plan(content).require_study()
+    saved = open_plan(content)
+    if isinstance(saved.study, AssumedStudy):
+        return SavedStudy(None, saved.study)
+    study = saved.require_study()
     return SavedStudy(study.dataset.cohort, study)
 
 
@@ -179,6 +199,11 @@ def _without_folders(pilot: Pilot) -> Pilot:
 def _opened(contents: Contents) -> SavedPlan:
     plan, dataset, panel = contents.plan, contents.dataset, contents.panel
     cached = _cache_of(plan, contents.cohort, dataset) if dataset else {}
+    if plan.assumptions and (results := contents.simulations):
+        settings = plan.assumptions, plan.method, plan.goal
+        assumed = AssumedStudy(*settings, results, plan.design, plan.validation)
+        assumed.designs  # noqa: B018 (simulations of the wrong shape fail here, as damage)
+        return SavedPlan(plan, assumed, cached | assumed.cache_entries())
     if not (dataset and contents.evaluation):
         return SavedPlan(plan, None, cached)
     study = Study(
@@ -190,6 +215,8 @@ def _opened(contents: Contents) -> SavedPlan:
         plan.design,
         panel,
         plan.validation,
+        saved_sizing=contents.sizing,
+        paper_tradeoff=contents.paper_tradeoff,
     )
     if panel and study.design != panel.design:
         # The panel may be in a lab by now, so it stays even if another would be recommended today.
