@@ -132,7 +132,7 @@ class Answer:
     def summary(self) -> list[str]:
         """Every paragraph, in the order of reading."""
         first = self.headline, self.range_text, self.next_step, self.scope, self.aim
-        return [*filter(None, first), *self.cautions, *self.details]
+        return list(dict.fromkeys([*filter(None, first), *self.cautions, *self.details]))
 
 
 _ANSWERS: WeakKeyDictionary[PlannedStudy, Answer] = WeakKeyDictionary()
@@ -212,9 +212,10 @@ def _with_design(answer: Answer, study: PlannedStudy, design: Design) -> Answer:
     table, by_name, origin = study.designs, study.endpoint.by_name, verdict.origin_of(study)
     row, sizes = table.of(design), sizes_for(study, design)
     required, pass_mark = _pass_mark(study, design)
-    is_closest = origin == "closest"
+    is_closest, is_unpowered = origin == "closest", answer.recommends and not sizes.powered
     return replace(
         answer,
+        cautions=(*answer.cautions, *[sizes.power_text] * is_unpowered),
         design=design,
         origin=origin,
         discovery=by_name(table.discovery(design)),

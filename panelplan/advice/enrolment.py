@@ -1,13 +1,13 @@
 """One total to enrol: development and validation, with failed assays and the prevalence."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from empd_core.cost import Recruitment, round_up
 from panelplan.advice.validation import OtherSizes
-from panelplan.advice.words import exact_percent
+from panelplan.advice.words import describe_more, exact_percent
 from panelplan.study import PlannedStudy
 
 
@@ -32,63 +32,53 @@ class Enrolment:
 
 def enrolment(study: PlannedStudy, sizes: OtherSizes) -> Enrolment:
     """Each study is enrolled on its own, as validation follows the locking of the model."""
-    development, failing = study.designs.recruitment, study.goal.failed_assays
-    new = Recruitment(development.lacking, development.prevalence, paired=development.paired)
-    stages = {"development": new, "validation": replace(new, size=sizes.size)}
-    allowed = {
-        name: replace(stage, size=tuple(round_up(n / (1 - failing)) for n in stage.size))
-        for name, stage in stages.items()
-    }
-
-    def patients(size: tuple[int, ...]) -> int:
-        return max(size) if new.paired else sum(size)
-
-    already = development.already_enrolled
-    to_enrol = sum(stage.to_enrol for stage in allowed.values())
+    held, failing = study.designs.recruitment, study.goal.failed_assays
+    already, prevalence = held.already_enrolled, exact_percent(held.prevalence)
+    needed = np.array([held.lacking, sizes.size])  # development, validation
+    sampled = np.vectorize(round_up)(needed / (1 - failing))
+    enrolled = [Recruitment(size, held.prevalence, paired=held.paired).to_enrol for size in sampled]
+    to_enrol = sum(enrolled)
     with_results, with_spare = (
-        sum(patients(stage.size) for stage in each.values()) for each in (stages, allowed)
+        (each.max(axis=1) if held.paired else each.sum(axis=1)).tolist()
+        for each in (needed, sampled)
     )
-    spare = sum(np.subtract(allowed[name].size, stages[name].size) for name in stages)
-    purpose = "power" if sizes.powered else "precision"
-    prevalence = exact_percent(development.prevalence)
-    parts = (
-        Part("Development, already profiled", *development.profiled[::-1], already),
-        Part(
-            "Development" + ", still to enrol" * bool(already), *new.size[::-1], patients(new.size)
+    rows = {
+        "Development, already profiled": (held.profiled, already),
+        "Development" + ", still to enrol" * bool(already): (held.lacking, with_results[0]),
+        f"Validation, sized for {'power' if sizes.powered else 'precision'}": (
+            sizes.size,
+            with_results[1],
         ),
-        Part(f"Validation, sized for {purpose}", *sizes.size[::-1], patients(sizes.size)),
-        Part(
-            f"To replace the {exact_percent(failing)} of assays that fail",
-            *np.flip(spare).tolist(),
-            with_spare - with_results,
+        f"To replace the {exact_percent(failing)} of assays that fail": (
+            (sampled - needed).sum(axis=0).tolist(),
+            sum(with_spare) - sum(with_results),
         ),
-        Part(
-            f"Enrolled but not needed, at a prevalence of {prevalence}",
-            None,
-            None,
-            to_enrol - with_spare,
+        f"Enrolled but not needed, at a prevalence of {prevalence}": (
+            (None, None),
+            to_enrol - sum(with_spare),
         ),
-    )
+    }
+    parts = [Part(label, cases, controls, n) for label, ((controls, cases), n) in rows.items() if n]
 
-    def worked(name: str) -> str:
-        stage, more = stages[name], allowed[name]
-        text = f"{name.capitalize()} needs {study.describe_size(stage.size)}"
-        text += " more" * (name == "development" and bool(already))
-        if more.size != stage.size:
-            text += (
-                f", or {study.describe_size(more.size)} if {exact_percent(failing)} of assays fail"
+    said = [f"Development and validation take {already + to_enrol:,} patients in all."]
+    if already:
+        said.append(f"Of those, {already:,} are in the upload.")
+    lacking = describe_more(study, held.lacking) if already else study.describe_size(held.lacking)
+    stages = ("Development", lacking), ("Validation", study.describe_size(sizes.size))
+    for (stage, whom), size, patients in zip(stages, sampled.tolist(), enrolled, strict=True):
+        spare = f", or {_bare(study, size)} if {exact_percent(failing)} of assays fail"
+        at = f" at a prevalence of {prevalence}" * (not held.paired)
+        if patients:
+            said.append(
+                f"{stage} needs {whom}{spare * bool(failing)}, which means enrolling "
+                f"{patients:,}{at}."
             )
-        at = "" if new.paired else f" at a prevalence of {prevalence}"
-        return f"{text}, which takes {more.to_enrol:,} patients{at}."
+    said.append("The cost given is that of development alone, with no failed assays.")
+    return Enrolment(already + to_enrol, to_enrol, tuple(parts), " ".join(said))
 
-    total = already + to_enrol
-    said = [
-        f"Enrol {total:,} patients in all"
-        + f", of whom {already:,} are in the upload" * bool(already)
-        + "."
-    ]
-    said += [worked(name) for name, stage in stages.items() if any(stage.size)]
-    said.append("The cost is that of development alone, with no failed assays.")
-    return Enrolment(
-        total, to_enrol, tuple(part for part in parts if part.patients), " ".join(said)
-    )
+
+def _bare(study: PlannedStudy, size: list[int]) -> str:
+    """As in "27 and 248", after the classes have been named in that order."""
+    numbers = [number for number in reversed(size) if number]
+    is_pairs = study.is_paired and len(set(numbers)) == 1
+    return " and ".join(f"{number:,}" for number in (numbers[:1] if is_pairs else numbers))

@@ -16,6 +16,11 @@ from panelplan.study.designs import RATES, DesignTable
 
 _RISK_THRESHOLDS = np.linspace(0.01, 0.8, 80)
 _FORECAST_LEVEL = 0.8
+_EXPECT = {
+    "measured": "expect the test to",
+    "forecast": "the test is forecast to",
+    "assumed": "if the assumptions hold, expect the test to",
+}
 
 
 class Interval(NamedTuple):
@@ -120,13 +125,11 @@ def _probit(share: np.ndarray) -> np.ndarray:
 
 def describe_rates(table: DesignTable, design: Design) -> str:
     expected = table.expected(design)
-    found, cleared = (f"{100 * expected[name]:.0f} of 100" for name in RATES[:2])
-    return {
-        "measured": f"expect the test to find {found} cases and clear {cleared} controls",
-        "forecast": f"the test is forecast to find {found} cases and clear {cleared} controls",
-        "assumed": f"if the assumptions hold, expect the test to find {found} cases and clear "
-        f"{cleared} controls",
-    }[table.basis]
+    found, cleared = (
+        "nearly all" if expected[name] >= 0.995 else f"{100 * expected[name]:.0f} of 100"
+        for name in RATES[:2]
+    )
+    return f"{_EXPECT[table.basis]} find {found} cases and clear {cleared} controls"
 
 
 def describe_ranges(table: DesignTable, design: Design) -> str:
@@ -137,9 +140,11 @@ def describe_ranges(table: DesignTable, design: Design) -> str:
     threshold = ""
     if point := table.target.point:
         threshold = f" The threshold is set for a {point.rate} of {exact_percent(point.level)}."
-    elsewhere = " at an even threshold" * bool(point and not table.target.is_clinical)
+    elsewhere = " at a threshold that favours neither" * bool(
+        point and not table.target.is_clinical
+    )
     return (
-        f"It may find {found} cases and clear {cleared} controls "
+        f"Of 100 each, it may find {found} cases and clear {cleared} controls "
         f"({ranges['accuracy'].level:.0%} intervals).{threshold} Its balanced accuracy{elsewhere} "
         f"is {printed['accuracy']}, and its AUC is {printed['auc']}."
     )
@@ -162,6 +167,8 @@ def clinical_use(study: PlannedStudy, design: Design) -> ClinicalUse:
     measured = study.measured_roc(design)
     roc = binormal_roc(table.of(design).accuracy) if measured is None else measured
     ppv, npv = map(float, predictive_values(sensitivity, specificity, prevalence))
+    ranges = ranges_of(table, design)
+    at_worst = predictive_values(ranges["sensitivity"].low, ranges["specificity"].low, prevalence)
     cases = round(100 * prevalence)
     found, cleared = round(cases * sensitivity), round((100 - cases) * specificity)
     return ClinicalUse(
@@ -177,12 +184,13 @@ def clinical_use(study: PlannedStudy, design: Design) -> ClinicalUse:
         tuple(net_benefit(1, 0, prevalence, _RISK_THRESHOLDS).tolist()),
         Hundred(found, cases - found, cleared, 100 - cases - cleared),
         f"At a prevalence of {exact_percent(prevalence)}, {_share(ppv)} of the patients who test "
-        f"positive are cases, and {_share(npv)} of those who test negative are controls.",
+        f"positive are cases, and {_share(npv)} of those who test negative are controls. With both "
+        f"rates at the low end of their ranges, that is {' and '.join(map(_share, at_worst))}.",
     )
 
 
 def _share(value: float) -> str:
     """For a rare disease, the decimals are what matters."""
     if value >= 0.9995 or value < 0.0005:
-        return "over 99.9%" if value > 0.5 else "under 0.1%"
+        return "nearly all" if value > 0.5 else "under 0.1%"
     return f"{value:.0%}" if 0.02 <= value <= 0.98 else f"{value:.1%}"

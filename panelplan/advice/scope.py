@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from empd_core.cost import Prices
 from panelplan.advice.verdict import NEAR, Cause, assay_loss, origin_of, to_profile
 from panelplan.advice.words import describe_design, exact_percent
 from panelplan.settings import Design
@@ -10,7 +11,7 @@ from panelplan.study.designs import DesignTable
 from panelplan.study.sizing import SMALLEST_STUDY, is_sized
 from panelplan.wording import counted
 
-_NOTABLE_ASSAY_LOSS = 0.05
+_NOTABLE_LOSS = 0.05
 _FEWEST_TO_JUDGE = 10  # of each class; with fewer, a rate's interval is over 30 points wide
 
 
@@ -28,18 +29,17 @@ def scope(study: PlannedStudy) -> str:
                 "The upload is someone else's data, so none of it counts as profiled, and the "
                 "range is wider."
             )
-        said.append(
-            f"It takes the question to be one of {goal.question}."
-            if goal.question
-            else "No kind of question was given, so it takes the harder one, prognosis."
-        )
+        if goal.question:
+            said.append(f"It takes the question to be one of {goal.question}.")
+        elif not table.performance.is_old:
+            said.append("No kind of question was given, so it takes the harder one, prognosis.")
     elif any(table.profiled):
         said = [f"Measured on {study.source}, who are the whole study."]
     else:
         said = [f"Measured for a new study as large as the upload: {planned}."]
     if design and table.assay and origin_of(study) != "closest" and table.of(design).survives_assay:
         check = table.assay.of(design.patients, design.genes)
-        if check.whole_array - check.by_reference_genes > _NOTABLE_ASSAY_LOSS:
+        if check.whole_array - check.by_reference_genes > _NOTABLE_LOSS:
             said += [assay_loss(table, design), "More reference genes may narrow that gap."]
     if table.recommended and table.lost_to_assay:
         said.append(
@@ -91,7 +91,8 @@ def describe_total(study: PlannedStudy) -> str:
             return given
         if sizing.smallest:
             smallest = study.describe_size(sizing.smallest)
-            return f"{given} The smallest that meets the target has {smallest}."
+            alike = " in that proportion" * bool(study.goal.cases or study.goal.controls)
+            return f"{given} The smallest{alike} that meets the target has {smallest}."
         return f"{given} No study of up to {study.describe_size(sizing.largest)} meets the target."
     largest = study.describe_size(sizing.largest)
     if sizing.smallest is None:
@@ -130,10 +131,24 @@ def cautions(study: PlannedStudy) -> list[str]:
         )
     fresh = tuple(np.subtract(study.size, table.discovery(design)).tolist())
     if min(fresh) < _FEWEST_TO_JUDGE and (is_sized(study.goal) or study.finds_size):
-        whom = f"only {study.describe_size(fresh)}" if any(fresh) else "no patients"
+        few = f"adds only {study.describe_size(fresh)} to" if any(fresh) else "adds nobody to"
         said.append(
-            f"The panel stage has {whom} who had no part in choosing the genes, which is too few "
-            "to judge the test. Only the validation study can show that it works."
+            f"The panel stage {few} the patients who choose the genes, so it cannot judge the "
+            "test. Only the validation study can show that the test works."
+        )
+    if point := study.target.point:
+        held = table.expected(design)[point.rate]
+        if held < point.level - _NOTABLE_LOSS:
+            said.append(
+                f"A threshold set for {point} gave only {held:.0%} in the held-out patients."
+            )
+    share, goal = study.endpoint.by_role(study.size)["case"] / sum(study.size), study.goal
+    is_untouched = goal.prices.prevalence == Prices.prevalence and not study.is_paired
+    if is_untouched and (goal.cases or goal.controls) and abs(share - Prices.prevalence) > 0.1:
+        said.append(
+            f"The cost, the enrolment and the predictive values are for a prevalence of "
+            f"{exact_percent(Prices.prevalence)}. If {share:.0%} of your patients are cases, as "
+            "in the planned study, give that as the prevalence."
         )
     return said
 

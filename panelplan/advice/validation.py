@@ -102,9 +102,10 @@ def sizes_for(study: PlannedStudy, design: Design) -> OtherSizes:
     sizes = other_sizes(study.goal, study.validation, offered, paired=study.is_paired)
     discovery = study.describe_size(study.designs.discovery(design))
     why = (
-        f" This plan profiles {discovery}, because it sets its own target, for a panel of "
-        f"{counted(design.genes, 'gene')} with many and correlated effects. The formula takes "
-        "every marker to be independent and as strong as the best, which asks less of a study."
+        f" This plan profiles {discovery}. It differs because the formula aims at that tolerance "
+        "and not at this target, puts no limit on the panel, and takes all markers to be "
+        "independent and as strong as the best. It is a rough guide to discovery, and does not "
+        "size the whole study."
     )
     riley, riley_text = _riley(study, design, round(expected["auc"], 2))
     return replace(
@@ -185,13 +186,13 @@ def _riley(study: PlannedStudy, design: Design, auc: float) -> tuple[int | None,
     r_squared = cox_snell(auc, share)
     needed = riley_size(design.genes, r_squared, share).patients
     why = (
-        "They size an unpenalised logistic regression whose risks need no correction, and know the "
-        "overall risk to within 5 points. This plan sizes a penalised score for its calls alone, "
-        "which takes fewer patients, so check its probabilities in the validation study."
+        "They ask for more because they size an unpenalised logistic regression whose risks can be "
+        "used as they are. This plan sizes a penalised score for its calls alone, so its "
+        "probabilities must be checked in the validation study."
     )
     return needed, (
         f"For {counted(design.genes, 'weight')}, {exact_percent(share)} cases and an AUC of "
         f"{auc:.2f} (a Cox-Snell R-squared of {r_squared:.3f}), Riley's criteria ask for "
-        f"{needed:,} patients in the panel stage, which has {patients:,}. "
+        f"{needed:,} samples in the panel stage, which has {patients:,}. "
         + (why if needed > patients else "So it is large enough for a model of risk as well.")
     )

@@ -43,12 +43,7 @@ def find(study: PlannedStudy) -> Finding:
     table, design = study.designs, study.design
     if design is None or origin_of(study) == "closest":
         return _not_reached(study)
-    whole = f"In a study of {study.describe_size(study.size)}, p" if study.finds_size else "P"
-    whom = study.describe_size(table.discovery(design))
-    if study.finds_size and table.discovery(design) == study.size:
-        whom = "everyone"
-    carry = f"carry {counted(design.genes, 'gene')} on the panel: {describe_rates(table, design)}."
-    headline = f"{whole}rofile {whom} genome-wide and {carry}"
+    headline = f"{_what_to_do(study, design)}: {describe_rates(table, design)}."
     if design == table.recommended:
         return Finding(None, headline, _next_step(study, design))
     other = "No design is recommended."
@@ -63,6 +58,18 @@ def find(study: PlannedStudy) -> Finding:
         )
     step = _next_step(study, design)
     return Finding(None, headline, f"This design was picked, and meets the target. {step} {other}")
+
+
+def _what_to_do(study: PlannedStudy, design: Design) -> str:
+    discovery, genes = study.designs.discovery(design), counted(design.genes, "gene")
+    whom = study.describe_size(discovery)
+    if discovery == study.profiled:
+        return f"Carry {genes} on the panel, chosen on the {whom} already profiled"
+    carry = f"genome-wide and carry {genes} on the panel"
+    if not study.finds_size:
+        return f"Profile {whom} {carry}"
+    whom = "everyone" if discovery == study.size else whom
+    return f"In a study of {study.describe_size(study.size)}, profile {whom} {carry}"
 
 
 def _with_accuracy(study: PlannedStudy, design: Design) -> str:
@@ -97,10 +104,9 @@ def _next_step(study: PlannedStudy, design: Design) -> str:
     table, more = study.designs, to_profile(study, design)
     profiling = f"{sum(more) * study.goal.prices.profile:,.0f}"
     if study.goal.external or not any(study.uploaded):
-        pilot = "plan again from their data" + " alone" * study.goal.external
         return (
-            f"Profile {study.describe_size(more)} of your own, at a cost of {profiling}, and "
-            f"{pilot} before choosing the genes."
+            f"Profile {study.describe_size(more)} of your own, at a cost of {profiling}. Plan "
+            "again once the first of them are measured, and choose the genes on your own patients."
         )
     if not is_sized(study.goal):
         return (
@@ -108,17 +114,19 @@ def _next_step(study: PlannedStudy, design: Design) -> str:
             "discovery, and must be planned at its own size before the panel is locked."
         )
     if not any(more):
-        profiled = study.describe_size(table.profiled)
-        return f"Lock the panel now: the {profiled} already profiled are enough."
-    step = f"Profile {describe_more(study, more)} before locking the panel."
-    pilot_design = Design(table.fewest_patients, design.genes)
-    now, then = table.of(pilot_design), table.of(design)
-    before, after = (table.expected(each)["accuracy"] for each in (pilot_design, design))
-    return (
-        f"{step} At a cost of {profiling}, that takes balanced accuracy from {before:.0%} to "
-        f"{after:.0%}, and the chance of meeting the target from {describe_chance(now.assurance)} "
-        f"to {describe_chance(then.assurance)}."
+        return "Lock the panel now: the patients already profiled are enough."
+    step = (
+        f"Profile {describe_more(study, more)}, at a cost of {profiling}, before locking the panel."
     )
+    designs = Design(table.fewest_patients, design.genes), design
+    figures = {
+        "balanced accuracy": [f"{table.expected(each)['accuracy']:.0%}" for each in designs],
+        "the chance of meeting the target": [
+            describe_chance(table.of(each).assurance) for each in designs
+        ],
+    }
+    gains = [f"{name} from {now} to {then}" for name, (now, then) in figures.items() if now != then]
+    return f"{step} That takes {', and '.join(gains)}." if gains else step
 
 
 def _not_reached(study: PlannedStudy) -> Finding:
@@ -143,8 +151,8 @@ def _not_reached(study: PlannedStudy) -> Finding:
             "budget",
             f"No design within the budget of {table.goal.budget:,.0f} reaches {aim}, so none is "
             "recommended.",
-            f"{closest}It takes {study.describe(dear)}, for {_cost(table, dear)}. Raise the "
-            "budget, or lower the target.",
+            f"{closest}The aim is met by {study.describe(dear)}, for {_cost(table, dear)}. Raise "
+            "the budget, or lower the target.",
         )
     if not weak and (lost := table.lost_to_assay):
         return Finding(

@@ -139,11 +139,16 @@ def for_study(
 ) -> Forecast:
     """A pilot's forecast for a study of that size, which takes no time."""
     resized = resize(pilot, size, question=goal.question, external=goal.external)
+    held = np.multiply(pilot.record.patients, not goal.external)
+    rows = np.union1d(resized.phase1_sizes, np.minimum([pilot.pilot.size, *size], resized.horizon))
+    # Past a class that is full, a row may profile nobody more than the last.
+    profiled = np.clip(rows[:, None], held, size).sum(axis=1)
+    is_new = (np.diff(profiled, prepend=0) > 0) | (rows <= held.min())
     panels = evaluation.tradeoff.panel_sizes
     return resize(
         resized,
         size,
-        phase1_sizes=np.union1d(resized.phase1_sizes, min(pilot.pilot.size, resized.horizon)),
+        phase1_sizes=rows[is_new],
         panel_sizes=np.unique(
             np.minimum(panels, len(evaluation.candidates.forced) + LARGEST_PANEL)
         ),

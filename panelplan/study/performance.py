@@ -72,6 +72,11 @@ class Performance:
     question: Question | None = None
     external: bool = False
 
+    @property
+    def is_old(self) -> bool:
+        """Whether it was stored in format version 1 or 2."""
+        return self.relative_assurance is None
+
     @classmethod
     def measured(cls, result: Tradeoff, target: Target) -> "Performance":
         low, median, high = np.quantile(result.accuracy, [0.1, 0.5, 0.9], axis=2)

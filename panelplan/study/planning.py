@@ -163,7 +163,7 @@ class Study(PlannedStudy):
             return None
         if saved and saved.goal == sizing_goal(goal, self.uploaded):
             return saved
-        is_old = self.forecast and self.forecast.relative_assurance is None
+        is_old = self.forecast and self.forecast.is_old
         return None if is_old and not self.finds_size else super()._sized()
 
     @cached_property
@@ -339,7 +339,7 @@ def _lacking(
     if needs_pilot and forecast and has_signal:
         size = sizing and is_auto(goal, dataset.patients_per_class())
         size = size and (sizing.smallest or sizing.largest)
-        is_whole = sizing or forecast.relative_assurance is None
+        is_whole = sizing or forecast.is_old
         needs_pilot = not is_whole or bool(size and not _fits(forecast, dataset, goal, size))
     needed = {
         "evaluation": True,

@@ -114,9 +114,10 @@ def sizing_goal(goal: Goal, uploaded: Size) -> Goal:
 def size_study(
     goal: Goal, uploaded: Size, most: int, designs_at: Callable[[Size], DesignTable]
 ) -> Sizing | None:
-    """Looks no further than `most` per class. None if the platform carries no design."""
+    """Looks no further than `most` per class, or the given size. None if the platform carries no design."""
     size_at, fewest = _sizes_to_try(goal, uploaded)
-    most = max(most, fewest)
+    planned = [] if is_auto(goal, uploaded) else [min(given_size(goal, uploaded))]
+    most = max(most, fewest, *planned)
 
     @cache
     def designs(per_class: int) -> DesignTable:
@@ -146,7 +147,7 @@ def size_study(
             if will_do(table):
                 enough = per_class
                 break
-    tables = [designs(n) for n in sorted({*steps, enough or most}) if designs(n).best]
+    tables = [designs(n) for n in sorted({*steps, *planned, enough or most}) if designs(n).best]
     return Sizing(
         sizing_goal(goal, uploaded),
         np.array([table.study_size for table in tables]),

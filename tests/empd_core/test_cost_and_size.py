@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
 from scipy import stats
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss, roc_auc_score
 
 from empd_core import DesignError
 from empd_core.cost import Prices, Recruitment, cost_front
+from empd_core.riley import cox_snell, riley_size
 from empd_core.sample_size import accuracy_interval, dobbin_simon, validation_size
 
 
@@ -60,3 +63,30 @@ def test_a_perfect_test_still_needs_patients():
     size = validation_size(1, 1, prevalence=0.25, margin=0.05)
     assert stats.binomtest(size.cases, size.cases).proportion_ci(method="wilson").low >= 0.95
     assert size.patients == 4 * size.cases
+
+
+def test_a_pair_is_one_patient_and_two_samples():
+    study = Recruitment((30, 30), 0.1, profiled=(10, 10), profiled_pairs=10, paired=True)
+    assert study.spent() == {"patient": 10, "profile": 20}
+    assert study.genome_wide() == {"patient": 30, "profile": 60}
+    assert study.two_phase(15, 8)["profile"] == 30
+
+
+def test_a_design_never_costs_less_in_a_larger_study():
+    studies = (Recruitment((max(n, 60), n), 0.3, profiled=(60, 12)) for n in range(12, 90))
+    assert (np.diff([Prices().total(study.two_phase(20, 10)) for study in studies]) > 0).all()
+
+
+def test_rileys_published_examples():
+    assert riley_size(24, 0.288, 0.174) == (623, 662, 221)  # Chagas disease, 2019
+    assert riley_size(30, 0.05, 0.05).patients == 5249  # pre-eclampsia, 2020
+
+
+def test_the_r_squared_of_an_auc_is_that_of_a_fitted_logistic_regression():
+    rng = np.random.default_rng(0)
+    y = np.arange(50_000) < 8700
+    score = (rng.normal(size=len(y)) + 1.7 * y)[:, None]
+    risk = LogisticRegression(C=1e9).fit(score, y).predict_proba(score)[:, 1]
+    gain = log_loss(y, np.full(len(y), y.mean())) - log_loss(y, risk)
+    expected = cox_snell(roc_auc_score(y, risk), y.mean())
+    assert expected == pytest.approx(1 - np.exp(-2 * gain), abs=0.003)
