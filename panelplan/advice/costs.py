@@ -102,11 +102,27 @@ def choices(study: PlannedStudy) -> tuple[Choice, ...]:
             float(table.of(design).assurance),
             float(table.of(design).cost),
             table.meets_target(design),
-            tuple(design_figures(study, design).items()),
+            tuple((design_figures(study, design) | _against_recommended(table, design)).items()),
         )
         for name, design in named
         if design
     )
+
+
+def _against_recommended(table: DesignTable, design: Design) -> dict[str, str]:
+    if (recommended := table.recommended) is None:
+        return {}
+    # From the figures as they are printed, so that the table adds up.
+    own, theirs = (round(100 * table.expected(each)["accuracy"]) for each in (design, recommended))
+    points = f"{counted(abs(own - theirs), 'point')} {'more' if own > theirs else 'less'}"
+    gain = f"{'As accurate' if own == theirs else points} for {_extra_cost(table, design)}"
+    return {"Against the recommended": "The same design" if design == recommended else gain}
+
+
+def _extra_cost(table: DesignTable, design: Design) -> str:
+    assert table.recommended is not None
+    change = round(table.of(design).cost - table.of(table.recommended).cost)
+    return f"{abs(change):,} {'more' if change > 0 else 'less'}" if change else "the same cost"
 
 
 def design_figures(study: PlannedStudy, design: Design) -> dict[str, str]:
@@ -132,17 +148,14 @@ def describe_choices(study: PlannedStudy) -> str | None:
     table = study.designs
     if (recommended := table.recommended) is None:
         return None
-    now = table.of(recommended).cost
 
     def gives(design: Design) -> str:
-        change = round(table.of(design).cost - now)
-        price = f"{abs(change):,} {'more' if change > 0 else 'less'}" if change else "the same cost"
         accuracy = table.expected(design)["accuracy"]
-        return f"{study.describe(design)}, gives {accuracy:.0%} for {price}"
+        return f"{study.describe(design)}, gives {accuracy:.0%} for {_extra_cost(table, design)}"
 
     said = [
         f"The recommended design gives {table.expected(recommended)['accuracy']:.0%} balanced "
-        f"accuracy for {now:,.0f}."
+        f"accuracy for {table.of(recommended).cost:,.0f}."
     ]
     if table.economical and table.economical != recommended:
         said.append(f"The cheapest that meets the target, {gives(table.economical)}.")

@@ -27,7 +27,8 @@ class Enrolment:
     total: int
     to_enrol: int
     parts: tuple[Part, ...]
-    text: str
+    headline: str
+    text: str  # the headline, and how each part is worked out
 
 
 def enrolment(study: PlannedStudy, sizes: OtherSizes) -> Enrolment:
@@ -60,9 +61,8 @@ def enrolment(study: PlannedStudy, sizes: OtherSizes) -> Enrolment:
     }
     parts = [Part(label, cases, controls, n) for label, ((controls, cases), n) in rows.items() if n]
 
-    said = [f"Development and validation take {already + to_enrol:,} patients in all."]
-    if already:
-        said.append(f"Of those, {already:,} are in the upload.")
+    uploaded = f", of whom {already:,} are in the upload" * bool(already)
+    said = [f"Development and validation take {already + to_enrol:,} patients in all{uploaded}."]
     lacking = describe_more(study, held.lacking) if already else study.describe_size(held.lacking)
     stages = ("Development", lacking), ("Validation", study.describe_size(sizes.size))
     for (stage, whom), size, patients in zip(stages, sampled.tolist(), enrolled, strict=True):
@@ -74,7 +74,7 @@ def enrolment(study: PlannedStudy, sizes: OtherSizes) -> Enrolment:
                 f"{patients:,}{at}."
             )
     said.append("The cost given is that of development alone, with no failed assays.")
-    return Enrolment(already + to_enrol, to_enrol, tuple(parts), " ".join(said))
+    return Enrolment(already + to_enrol, to_enrol, tuple(parts), said[0], " ".join(said))
 
 
 def _bare(study: PlannedStudy, size: list[int]) -> str:

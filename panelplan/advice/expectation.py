@@ -65,6 +65,14 @@ class ClinicalUse:
     hundred: Hundred
     text: str
 
+    @property
+    def figures(self) -> tuple[tuple[str, str], ...]:
+        """As they are printed, each with its label."""
+        return (
+            ("Positive predictive value", _share(self.ppv).capitalize()),
+            ("Negative predictive value", _share(self.npv).capitalize()),
+        )
+
 
 def ranges_of(table: DesignTable, design: Design) -> dict[str, Interval]:
     """The range of each of the design's expected figures."""

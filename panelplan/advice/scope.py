@@ -105,8 +105,8 @@ def describe_total(study: PlannedStudy) -> str:
     said = f"A study of {planned} is the smallest that meets the target"
     if target.is_relative:
         said += (
-            f" and reaches {exact_percent(target.level)} of the {sizing.accuracy[-1]:.0%} balanced "
-            f"accuracy of a study of {largest}"
+            f" and can reach {exact_percent(target.level)} of the {sizing.accuracy[-1]:.0%} "
+            f"balanced accuracy of a study of {largest}"
         )
     if study.goal.budget is not None and study.designs.recommended:
         said += " within the budget"

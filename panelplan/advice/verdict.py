@@ -18,6 +18,7 @@ Cause = Literal[
 Origin = Literal["recommended", "picked", "closest"]
 
 NEAR = f"within {100 * NEAR_BEST:g} points"
+_FIRST_PILOT = 12  # per class; the forecast from fewer is wide
 
 
 class Finding(NamedTuple):
@@ -104,9 +105,12 @@ def _next_step(study: PlannedStudy, design: Design) -> str:
     table, more = study.designs, to_profile(study, design)
     profiling = f"{sum(more) * study.goal.prices.profile:,.0f}"
     if study.goal.external or not any(study.uploaded):
+        pilot = tuple(min(patients, _FIRST_PILOT) for patients in more)
+        first = "them" if pilot == more else f"the first {study.describe_size(pilot)} as a pilot"
         return (
-            f"Profile {study.describe_size(more)} of your own, at a cost of {profiling}. Plan "
-            "again once the first of them are measured, and choose the genes on your own patients."
+            f"Discovery takes {study.describe_size(more)} of your own, at a cost of {profiling} "
+            f"for the profiles. Profile {first}, and plan again from those data before choosing "
+            "the genes."
         )
     if not is_sized(study.goal):
         return (
@@ -133,10 +137,10 @@ def _not_reached(study: PlannedStudy) -> Finding:
     table, closest = study.designs, ""
     if best := table.best:
         within = "" if table.goal.budget is None else " within the budget"
-        closest = (
-            f"The most accurate{within} is {_with_accuracy(study, best)}, and its chance of "
-            f"meeting the target is {describe_chance(table.of(best).assurance)}. "
-        )
+        closest, row = f"The most accurate{within} is {_with_accuracy(study, best)}", table.of(best)
+        if row.assurance < table.goal.assurance:
+            closest += f", and its chance of meeting the target is {describe_chance(row.assurance)}"
+        closest += ". "
     aim, weak = describe_aim(table), table.economical
     if weak:
         aim += f", and is also {NEAR} of the best"

@@ -36,7 +36,8 @@ class Sizing:
         That design's chance of meeting the target.
     smallest : tuple of int or None
         The smallest study that meets the target with the assurance asked, if one up to the last of
-        `sizes` does. Under a relative target, it also reaches that share of the last accuracy.
+        `sizes` does. Under a relative target, its best design also reaches that share of the last
+        accuracy.
     """
 
     goal: Goal
@@ -114,7 +115,7 @@ def sizing_goal(goal: Goal, uploaded: Size) -> Goal:
 def size_study(
     goal: Goal, uploaded: Size, most: int, designs_at: Callable[[Size], DesignTable]
 ) -> Sizing | None:
-    """Looks no further than `most` per class, or the given size. None if the platform carries no design."""
+    """Looks as far as `most` per class, or the given size. None if no design can be run."""
     size_at, fewest = _sizes_to_try(goal, uploaded)
     planned = [] if is_auto(goal, uploaded) else [min(given_size(goal, uploaded))]
     most = max(most, fewest, *planned)
@@ -130,8 +131,7 @@ def size_study(
     floor = target.is_relative * target.level * designs(most).expected(ceiling)["accuracy"]
 
     def will_do(table: DesignTable) -> bool:
-        design = table.recommended
-        return design is not None and table.expected(design)["accuracy"] >= floor
+        return table.recommended is not None and (table.best_accuracy or 0) >= floor
 
     # The steps come first, because a large study may fail where a smaller one does not.
     enough = next((step for step in steps if will_do(designs(step))), None)
