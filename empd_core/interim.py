@@ -45,7 +45,7 @@ class Prior(NamedTuple):
 
 
 # From `python -m benchmarks.interim.fit`. Without a question, it is that of all tasks together.
-PRIORS = {"diagnosis": Prior(4.2, 1.3), "prognosis": Prior(143, 2.3), None: Prior(12, 3.2)}
+PRIORS = {"diagnosis": Prior(3.7, 1.4), "prognosis": Prior(138, 2.0), None: Prior(13, 3.2)}
 
 
 @dataclass(frozen=True)

@@ -61,8 +61,9 @@ def fit_prior(question: Question | None, without: str | None = None) -> Prior:
         chance = np.r_[np.full(len(first), at_first), after].clip(0.001, 0.999)
         return float(-np.log(np.where(cleared, chance, 1 - chance)).sum())
 
-    options = {"xatol": 0.05, "fatol": 0.1, "initial_simplex": np.log([20, 2]) + np.eye(3, 2)}
-    return Prior(*np.exp(minimize(loss, np.zeros(2), method="Nelder-Mead", options=options).x))
+    start = np.log(PRIORS[question])
+    options = {"xatol": 0.05, "fatol": 0.1, "initial_simplex": start + 0.3 * np.eye(3, 2)}
+    return Prior(*np.exp(minimize(loss, start, method="Nelder-Mead", options=options).x))
 
 
 if __name__ == "__main__":
