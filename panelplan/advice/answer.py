@@ -14,6 +14,7 @@ from panelplan.advice.expectation import (
     describe_ranges,
     ranges_of,
 )
+from panelplan.advice.interim import InterimAdvice, advise_interim
 from panelplan.advice.validation import OtherSizes, sizes_for
 from panelplan.advice.verdict import Cause, Finding, Origin
 from panelplan.advice.words import exact_percent
@@ -35,8 +36,8 @@ class Answer:
     verdict : {"design", "profile_more", "not_reached", "no_signal"}
         "design" if the design in force meets the target, on the platform and within the budget.
     cause : str or None
-        Why the verdict is another: "technical" or "no_evidence" without signal, and otherwise
-        "target", "size", "assay", "platform" or "budget".
+        Why the verdict is another: "technical", "no_evidence" or "too_weak" without signal, and
+        otherwise "target", "size", "assay", "platform" or "budget".
     headline, range_text, next_step, scope, aim : str
         The answer, its range, what to do now, the study for which it holds, and what was required.
     cautions : tuple of str
@@ -63,6 +64,8 @@ class Answer:
         Performance and the chance of success against the size of the study.
     enrolment : Enrolment or None
         Given only for a design that meets the target.
+    interim : InterimAdvice or None
+        Without signal: the next look's cost and chance, and what the pilot rules out.
     figures : tuple of (str, str)
         The design's figures as they are printed, each with its label.
     """
@@ -95,7 +98,7 @@ class Answer:
     sizing: Sizing | None = field(default=None, compare=False)
     enrolment: Enrolment | None = None
     other_sizes: OtherSizes | None = None
-    interim: None = None
+    interim: InterimAdvice | None = None
     figures: tuple[tuple[str, str], ...] = ()
     range_text: str | None = None
     size_text: str | None = None  # where the size of the whole study came from
@@ -196,16 +199,11 @@ def _without_signal(study: Study) -> Answer:
         )
         why = "A test built on these data could measure the lab, and fail on new patients."
         return _opening(study, "no_signal", Finding("technical", headline, technical), why)
-    case, control = map(study.endpoint.name_of, ("case", "control"))
-    finding = Finding(
-        "no_evidence",
-        f"This pilot cannot tell yet: the cases ({case}) and the controls ({control}) separate "
-        f"no better than shuffled labels do (p = {study.evaluation.signal.p_value:.2g}), so no "
-        "design is recommended.",
-        "Profile more patients of each group, and check that the labels are right.",
-    )
+    interim = advise_interim(study)
+    finding = Finding(interim.cause, interim.headline, interim.next_step)
     why = "Without signal, relative accuracy means nothing: any guess is as good as another."
-    return _opening(study, "no_signal", finding, why)
+    answer = _opening(study, interim.verdict, finding, interim.ruled_out or why)
+    return replace(answer, interim=interim, to_profile=interim.to_profile, figures=interim.figures)
 
 
 def _with_design(answer: Answer, study: PlannedStudy, design: Design) -> Answer:

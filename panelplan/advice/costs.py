@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from panelplan.advice.expectation import printed_figures
-from panelplan.advice.words import describe_chance
-from panelplan.settings import PRICE_NAMES, Design, Goal
+from panelplan.advice.words import describe_chance, describe_prices
+from panelplan.settings import PRICE_NAMES, Design
 from panelplan.study import PlannedStudy
 from panelplan.study.designs import DesignTable
-from panelplan.wording import counted
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,9 @@ def describe_cost(study: PlannedStudy, design: Design) -> str:
     table = study.designs
     cost, everyone, spent = map(round, (table.of(design).cost, table.genome_wide_cost, table.spent))
     is_new = any(study.uploaded) and not any(table.profiled)
-    said = [f"At {_prices(table.goal)} {'a new' if is_new else 'the'} study costs {cost:,}."]
+    said = [
+        f"At {describe_prices(table.goal)} {'a new' if is_new else 'the'} study costs {cost:,}."
+    ]
     if any(table.profiled):
         said.append(
             f"Of that, {spent:,} is already spent on enrolling and profiling the uploaded "
@@ -74,15 +75,6 @@ def describe_cost(study: PlannedStudy, design: Design) -> str:
     if table.goal.budget is not None and any(table.profiled):
         said.append("The budget is for the whole study, so what is spent counts against it.")
     return " ".join(said)
-
-
-def _prices(goal: Goal) -> str:
-    left = len(goal.placeholders)
-    if left == len(PRICE_NAMES):
-        return "placeholder prices"
-    if left == 0:
-        return "the given prices"
-    return f"{counted(len(PRICE_NAMES) - left, 'given price')} and {counted(left, 'placeholder')}"
 
 
 def choices(study: PlannedStudy) -> tuple[Choice, ...]:

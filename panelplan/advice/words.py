@@ -1,7 +1,7 @@
 """Phrases that the answer, the pages and the report share."""
 
 from panelplan.dataset import Dataset
-from panelplan.settings import Design
+from panelplan.settings import PRICE_NAMES, Design, Goal
 from panelplan.study import PlannedStudy, Study
 from panelplan.study.base import describe_classes
 from panelplan.study.designs import DesignTable
@@ -44,6 +44,15 @@ def describe_patients(dataset: Dataset, per_group: int) -> str:
     if is_paired(dataset):
         return f"{counted(per_group, 'pair')} of samples"
     return f"{counted(per_group, 'patient')} per group"
+
+
+def describe_prices(goal: Goal) -> str:
+    left = len(goal.placeholders)
+    if left == len(PRICE_NAMES):
+        return "placeholder prices"
+    if left == 0:
+        return "the given prices"
+    return f"{counted(len(PRICE_NAMES) - left, 'given price')} and {counted(left, 'placeholder')}"
 
 
 def describe_references(study: Study) -> str:
