@@ -160,8 +160,8 @@ def test_a_foreign_file(content):
 
 
 def test_a_newer_file():
-    with pytest.raises(InputError, match=r"newer PanelPlan.*version 3.*Update"):
-        open_study(with_checksums({"anything.bin": b""}, version=3))
+    with pytest.raises(InputError, match=r"newer PanelPlan.*version 4.*Update"):
+        open_study(with_checksums({"anything.bin": b""}, version=4))
 
 
 @given(st.floats(0.001, 0.9999))

@@ -75,7 +75,9 @@ def test_the_measurements(saved):
 def test_the_forecast(saved):
     row = saved.study.designs.of(Design(11, 5))
     figures = [row.accuracy, row.low, row.high, row.reference, row.assurance, row.cost]
-    assert figures == approx([0.951471, 0.88307, 0.981109, 0.964501, 0.893715, 23820], abs=1e-5)
+    # A cost is not stored. This one enrols the 22 profiled, and 64 more for 19 cases at 30%.
+    cost = 86 * 120 + 22 * 350 + 1500 + 7 * 40 + 60 * (25 + 7 * 2)
+    assert figures == approx([0.951471, 0.88307, 0.981109, 0.964501, 0.893715, cost], abs=1e-5)
     hopeful, cautious = saved.study.designs.frontier_band()
     assert hopeful.patients_needed == {2: 3, 5: 3, 10: 3}
     assert cautious.patients_needed == {2: 12, 5: 5, 10: 3}
