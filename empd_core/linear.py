@@ -20,7 +20,8 @@ from empd_core.kernels.simd import NARROW, full, item, load, store, total
 
 CLIP = 2.0  # standard deviations
 LEAST_VARIANCE = 0.01  # added to each gene's, which clipping can take to 0
-_TOLERANCE = 2e-4  # of a score's standard deviation
+# Of a score's unit, or of the scores' standard deviation if that is larger.
+_TOLERANCE = 2e-4
 _ROUGH_TOLERANCE = 3e-3  # enough when no held-out sample is near the boundary
 _MOST_STEPS = 500
 
@@ -154,7 +155,7 @@ def _solve(fit: _Fit, m: int, trains: np.ndarray, tested: np.ndarray) -> Any:
         store(fit.direction, column, start)
     error, separation = _dot(fit.error, fit.error), _dot(fit.weights, fit.difference)
     for _ in range(_MOST_STEPS):
-        if _is_settled(fit, error, penalty * abs(separation), tested):
+        if _is_settled(fit, error, max(penalty * separation, separation**2 / 4), tested):
             break
         _sweep(fit, m, fit.direction, np.float32(0), fit.image)
         curvature = penalty * _dot(fit.direction, fit.direction) - _dot(fit.direction, fit.image)
@@ -176,13 +177,13 @@ def _solve(fit: _Fit, m: int, trains: np.ndarray, tested: np.ndarray) -> Any:
 
 
 @part
-def _is_settled(fit: _Fit, error: float, variance: float, tested: np.ndarray) -> bool:
-    """`error` is about the most that a score can be out by, squared."""
-    if error > _ROUGH_TOLERANCE**2 * variance:
+def _is_settled(fit: _Fit, error: float, unit: float, tested: np.ndarray) -> bool:
+    """`error` is about the most that a score can be out by. Both it and `unit` are squared."""
+    if error > _ROUGH_TOLERANCE**2 * unit:
         return False
     for sample in tested:
         if sample >= 0 and fit.scores[sample] ** 2 < 4 * error:
-            return error <= _TOLERANCE**2 * variance
+            return error <= _TOLERANCE**2 * unit
     return True
 
 
