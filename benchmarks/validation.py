@@ -8,6 +8,7 @@ from scipy import stats
 from sklearn.svm import SVC
 
 from benchmarks.cohorts import load_dataset
+from benchmarks.default_method import DEFAULT
 from empd_core import Tradeoff, rank_genes, signal_test, tradeoff
 from empd_core.assay import simulate_assay
 from empd_core.estimator import Estimator
@@ -55,7 +56,7 @@ def agreement() -> None:
 
 
 def null(pilots: int = 300) -> None:
-    """Pilots drawn from the example, with labels that mean nothing."""
+    """Pilots drawn from the example, with labels that mean nothing, by t and the SVM."""
     X, rng = load_dataset(*EXAMPLE).X, np.random.default_rng(0)
     print("| Patients | Mean accuracy | Range over designs | Reference |")
     for sizes in ((8, 8), (12, 12), (20, 20), (8, 24)):
@@ -93,7 +94,7 @@ def prostate() -> None:
 def seeds(count: int = 10) -> None:
     """How many grid steps the example's frontier moves between two seeds."""
     data = load_dataset(*EXAMPLE)
-    results = [run(data, random_state=seed) for seed in range(count)]
+    results = [run(data, random_state=seed, **DEFAULT) for seed in range(count)]
     for assurance in (0.5, 0.8):
         frontiers = [result.frontier(0.95, assurance) for result in results]
         for way, grid in (
@@ -106,7 +107,7 @@ def seeds(count: int = 10) -> None:
 
 
 def selection() -> None:
-    """What each ranking needs to reach 95% of the t ranking's best reference accuracy."""
+    """What each ranking needs, with the SVM, to reach 95% of t's best reference accuracy."""
     print("| Cohort | Ranking | Mean accuracy | Genes at 15 patients | Patients at 10 genes |")
     for task in COHORTS:
         data = load_dataset(*task)
@@ -132,7 +133,7 @@ def reference_genes() -> None:
         for n, m in ((design.patients, design.genes), (10, 10), (15, 50)):
             usual, noisy = (
                 simulate_assay(
-                    X, data.y, phase1_sizes=[n], panel_sizes=[m], noise=sd, repeats=50
+                    X, data.y, phase1_sizes=[n], panel_sizes=[m], noise=sd, repeats=50, **DEFAULT
                 ).of(n, m)
                 for sd in (0.1, 0.25)
             )
@@ -145,7 +146,12 @@ def reference_genes() -> None:
 
 def k_fold() -> None:
     """Large cohorts' default folds against holding out one patient of the smaller class."""
-    grid = {"phase1_sizes": [3, 5, 10, 20, 50], "panel_sizes": [3, 10, 100], "repeats": 60}
+    grid = {
+        "phase1_sizes": [3, 5, 10, 20, 50],
+        "panel_sizes": [3, 10, 100],
+        "repeats": 60,
+        **DEFAULT,
+    }
     for name in ("yeoh", "tcga_brca_paired", "tcga_brca_mirna"):
         data = load_dataset(name)
         default = run(data, **grid)

@@ -73,7 +73,7 @@ def _markers(panel: Panel) -> Table:
     markers = panel.markers.drop(columns="standard_deviation")
     caption = (
         "Effect size is the difference of the class means over the standard deviation within "
-        "them. Selection frequency is the share of discovery draws of "
+        "them; the ranking need not follow it. Selection frequency is the share of discovery draws of "
         f"{panel.frequency_patients} per group that chose the gene."
     )
     return _gene_table("Marker genes", markers, caption)

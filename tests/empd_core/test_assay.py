@@ -45,3 +45,11 @@ def test_the_labels_do_not_leak_through_the_reference_genes(planted):
         check_assay(*planted(shift=0, seed=s), patients=8, genes=5, repeats=2) for s in range(15)
     ]
     assert np.mean([check.by_reference_genes for check in checks]) == pytest.approx(0.5, abs=0.05)
+
+
+def test_the_assay_is_judged_by_the_classifier_in_use(planted):
+    X, y = planted(20, 20, shift=0)
+    X[:, 0] += 6 * y * (-1) ** np.arange(len(y))  # high in some cases, and low in the others
+    options = {"phase1_sizes": [5], "panel_sizes": [1], "forced": [0], "repeats": 2}
+    svm, linear = (simulate_assay(X, y, classifier=name, **options) for name in ("svm", "linear"))
+    assert svm.of(5, 1).by_reference_genes > 0.9 > 0.65 > linear.of(5, 1).by_reference_genes
