@@ -73,8 +73,8 @@ def _markers(panel: Panel) -> Table:
     markers = panel.markers.drop(columns="standard_deviation")
     caption = (
         "Effect size is the difference of the class means over the standard deviation within "
-        "them; the ranking need not follow it. Selection frequency is the share of discovery draws of "
-        f"{panel.frequency_patients} per group that chose the gene."
+        "them; the ranking need not follow it. Selection frequency is the share of discovery "
+        f"draws of {panel.frequency_patients} per group that chose the gene."
     )
     return _gene_table("Marker genes", markers, caption)
 
