@@ -8,6 +8,7 @@ from panelplan.advice.words import describe_chance, describe_prices
 from panelplan.settings import PRICE_NAMES, Design
 from panelplan.study import PlannedStudy
 from panelplan.study.designs import DesignTable
+from panelplan.wording import counted
 
 
 @dataclass(frozen=True)

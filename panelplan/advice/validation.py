@@ -20,7 +20,6 @@ from panelplan.study import PlannedStudy
 from panelplan.study.performance import target_of
 from panelplan.wording import counted
 
-_RATES = ("sensitivity", "specificity")
 _WITHOUT_A_STUDY = Validation(sensitivity=0.9, specificity=0.85, fold_change=1.5, genes=22000)
 _SHORTFALL = 0.15  # below the rate that is asked for or expected, at which a test is unacceptable
 
@@ -74,11 +73,14 @@ def other_sizes(
     """They need no pilot. What was not typed comes from `offered`, or is a usual value."""
     given = {name: value for name, value in vars(typed).items() if value is not None}
     inputs = replace(offered or _WITHOUT_A_STUDY, **given)
-    lowest = {f"lowest_{rate}": _lowest(goal, rate, getattr(inputs, rate)) for rate in _RATES}
-    inputs = replace(inputs, **lowest | given)
     sensitivity, specificity = inputs.sensitivity, inputs.specificity
     prevalence = goal.prices.prevalence
     assert sensitivity is not None and specificity is not None
+    inputs = replace(
+        inputs,
+        lowest_sensitivity=typed.lowest_sensitivity or _lowest(goal, "sensitivity", sensitivity),
+        lowest_specificity=typed.lowest_specificity or _lowest(goal, "specificity", specificity),
+    )
     size = validation_size(sensitivity, specificity, prevalence=prevalence, margin=goal.margin)
     enrolled = (
         f": {size.patients} new patients at a prevalence of {exact_percent(prevalence)}. Buderer's "
@@ -117,10 +119,13 @@ def _offered(study: PlannedStudy, design: Design) -> Validation:
     """Rounded as printed, so that a reader can work the sizes out again."""
     expected, (fold_change, genes) = study.designs.expected(design), study.strongest_gene
     # No errors among a few patients do not promise none among many.
-    most = [min((patients + 1) / (patients + 2), 0.99) for patients in reversed(study.size)]
-    rates = np.minimum([expected[rate] for rate in _RATES], most)
+    specificity, sensitivity = (
+        round(100 * min(expected[rate], (patients + 1) / (patients + 2), 0.99)) / 100
+        for rate, patients in zip(("specificity", "sensitivity"), study.size, strict=True)
+    )
     return Validation(
-        *(round(100 * float(rate)) / 100 for rate in rates),
+        sensitivity,
+        specificity,
         fold_change=round(float(np.clip(fold_change, 0.05, 10)), 2),
         genes=genes,
     )

@@ -113,12 +113,12 @@ class PlannedStudy(ABC):
 
     @cached_property
     def size(self) -> Size:
-        """The whole study's. Where no size will do, it is the largest that was tried."""
+        """That of the whole study."""
         if not self.finds_size:
             return given_size(self.goal, self.uploaded)
         if self.sizing is None:
             return given_size(self.goal, self.uploaded, self.largest_study)
-        return self.sizing.smallest or self.sizing.largest
+        return self.sizing.found
 
     @cached_property
     def designs(self) -> DesignTable:

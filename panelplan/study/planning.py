@@ -41,6 +41,7 @@ from panelplan.study.sizing import Size, Sizing, given_size, is_auto, sizing_goa
 T = TypeVar("T")
 Cache = MutableMapping[Hashable, Any]
 
+_TIME_TAKEN = {"evaluation": 4, "scores": 3, "paper": 3}  # against the other slow steps
 _LUCK_OF_THE_BEST = 0.8  # the strongest gene's effect is shrunk, because it was picked as that
 
 
@@ -174,7 +175,7 @@ class Study(PlannedStudy):
     @cached_property
     def paper_designs(self) -> DesignTable | None:
         """The same, by the paper's t and SVM."""
-        return self.paper_tradeoff and self._measured(self.paper_tradeoff)
+        return self._measured(self.paper_tradeoff) if self.paper_tradeoff else None
 
     def _measured(self, tradeoff: Tradeoff) -> DesignTable:
         nobody = (0,) * len(self.uploaded)
@@ -257,10 +258,10 @@ def plan_study(
 
     def cached(step: str, compute: Callable[[Progress | None], T]) -> T:
         if (result := stored(step)) is None:
-            # A step that only the results call for, such as a weak pilot's forecast, comes last.
-            done = lacking.index(step) if step in lacking else len(lacking)
-            start, end = (min(steps / len(lacking), 1) for steps in (done, done + 1))
-            store[keys[step]] = result = compute(stage(progress, start, end))
+            weights = [_TIME_TAKEN.get(each, 1) for each in lacking]
+            start = sum(weights[: lacking.index(step)])
+            share = np.array([start, start + _TIME_TAKEN.get(step, 1)]) / sum(weights)
+            store[keys[step]] = result = compute(stage(progress, *share.tolist()))
         return result
 
     evaluation = cached(
@@ -336,11 +337,11 @@ def _lacking(
     )
     has_signal = evaluation is None or _has_signal(dataset, evaluation)
     needs_pilot = _is_forecast(dataset, goal, has_signal)
-    if needs_pilot and forecast and has_signal:
-        size = sizing and is_auto(goal, dataset.patients_per_class())
-        size = size and (sizing.smallest or sizing.largest)
-        is_whole = sizing or forecast.is_old
-        needs_pilot = not is_whole or bool(size and not _fits(forecast, dataset, goal, size))
+    if forecast and (forecast.is_old or not has_signal):  # neither has a curve against the size
+        needs_pilot = False
+    elif forecast and sizing:
+        finds_size = is_auto(goal, dataset.patients_per_class())
+        needs_pilot = finds_size and not _fits(forecast, dataset, goal, sizing.found)
     needed = {
         "evaluation": True,
         "assay": evaluation and not evaluation.suits(goal.reference_genes),

@@ -14,7 +14,8 @@ from panelplan.settings import Goal
 from panelplan.study.designs import DesignTable
 
 SMALLEST_STUDY = 10  # per class; fewer could not train a classifier and set its threshold
-_POINTS = 10  # on the curve
+_POINTS = 10  # on a curve
+_CURVES = ("accuracy", "low", "high", "sensitivity", "specificity", "assurance")
 
 Size = tuple[int, ...]  # controls, cases
 
@@ -59,6 +60,11 @@ class Sizing:
     @property
     def largest(self) -> Size:
         return tuple(self.sizes[-1].tolist())
+
+    @property
+    def found(self) -> Size:
+        """The smallest study that will do or, where none will, the largest that was tried."""
+        return self.smallest or self.largest
 
 
 def is_sized(goal: Goal) -> bool:
@@ -148,11 +154,12 @@ def size_study(
                 enough = per_class
                 break
     tables = [designs(n) for n in sorted({*steps, *planned, enough or most}) if designs(n).best]
+    best = [(table.columns, table.index(table.best)) for table in tables if table.best]
     return Sizing(
-        sizing_goal(goal, uploaded),
-        np.array([table.study_size for table in tables]),
-        *np.transpose([_point(table) for table in tables]),
+        goal=sizing_goal(goal, uploaded),
+        sizes=np.array([table.study_size for table in tables]),
         smallest=size_at(enough) if enough else None,
+        **{name: np.array([columns[name][at] for columns, at in best]) for name in _CURVES},
     )
 
 
@@ -168,9 +175,3 @@ def _sizes_to_try(goal: Goal, uploaded: Size) -> tuple[Callable[[int], Size], in
         return tuple(np.maximum(-(-planned * per_class // planned.min()), profiled).tolist())
 
     return in_proportion, fewest
-
-
-def _point(table: DesignTable) -> list[float]:
-    assert table.best is not None
-    names = ("accuracy", "low", "high", "sensitivity", "specificity", "assurance")
-    return [table.columns[name][table.index(table.best)] for name in names]

@@ -292,11 +292,11 @@ def test_a_panel_stage_of_hardly_any_new_patients_is_warned_of(lopsided):
 
 
 def test_the_size_that_is_found_meets_the_target_and_one_patient_fewer_does_not(lopsided):
-    study = with_goal(lopsided, study_size=40, target=0.9, absolute=True)
+    study = with_goal(lopsided, study_size=120, target=0.9, absolute=True)
     assurance = study.designs.options.assurance.max() - 0.001
     study = with_goal(study, study_size="auto", assurance=assurance)
     cases = advise(study).study["tumour"]
-    assert 13 < cases <= 40 and advise(study).assurance >= assurance
+    assert 13 < cases <= 120 and advise(study).assurance >= assurance
     assert advise(with_goal(study, study_size=cases)).design == advise(study).design
     assert advise(with_goal(study, study_size=cases - 1)).verdict == "not_reached"
     beyond = advise(with_goal(study, target=0.999))
