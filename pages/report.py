@@ -4,12 +4,11 @@ import streamlit as st
 
 from panelplan.ui.answer import show_answer
 from panelplan.ui.report import show_downloads
-from panelplan.ui.study import later_study, require_dataset
+from panelplan.ui.study import later_study, require_start
 from panelplan.ui.workspace import workspace
 
 st.title("Report")
-require_dataset()
-study, cohort = later_study(), workspace().cohort
-if study is not None and cohort is not None:
+require_start()
+if study := later_study():
     show_answer(study)
-    show_downloads(study, cohort)
+    show_downloads(study, workspace().cohort)

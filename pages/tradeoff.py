@@ -2,16 +2,15 @@
 
 import streamlit as st
 
-from panelplan.ui import goal
+from panelplan.ui import goal, inputs
 from panelplan.ui.answer import show_answer
-from panelplan.ui.inputs import method_form
-from panelplan.ui.study import current_study, has_run, require_dataset
+from panelplan.ui.study import current_study, has_run, require_start
 from panelplan.ui.tradeoff import show_designs
 
 st.title("Trade-off")
-require_dataset()
+dataset = require_start()
 with st.container():
-    if not has_run():
+    if dataset and not has_run():
         st.markdown(
             "PanelPlan plays the study out many times: it picks genes on a few of your patients "
             "(discovery, or Phase 1), trains a classifier on the rest with those genes alone (the "
@@ -21,8 +20,11 @@ with st.container():
     if study is not None:
         show_answer(study)
         with st.container(horizontal=True):
-            st.page_link("pages/design.py", label="Plan a larger study", icon=":material/insights:")
-            st.page_link("pages/panel.py", label="See the genes", icon=":material/checklist:")
+            if study.has_signal:
+                label = "Say what the test is for, and size the study"
+                st.page_link("pages/design.py", label=label, icon=":material/insights:")
+            if dataset and study.design:
+                st.page_link("pages/panel.py", label="See the genes", icon=":material/checklist:")
         show_designs(study)
 
 with st.expander("Settings"):
@@ -30,4 +32,4 @@ with st.expander("Settings"):
     with st.columns(3)[0]:
         goal.assurance_input()
     st.divider()
-    method_form()
+    inputs.method_form(is_simulated=dataset is None)

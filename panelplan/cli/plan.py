@@ -1,6 +1,6 @@
-"""`panelplan plan`: from the pilot to the recommendation and its files."""
+"""`panelplan plan`: from a pilot, or from assumptions, to the recommendation and its files."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -8,9 +8,10 @@ from panelplan.cli.groups import grouped_options
 from panelplan.cli.inputs import Inputs, only_given
 from panelplan.cli.plan_options import GoalOptions, MethodOptions, ValidationOptions
 from panelplan.cli.terminal import Out, Overwrite, option, progress_bar, switch
+from panelplan.errors import InputError
 
 if TYPE_CHECKING:
-    from panelplan.study import Study
+    from panelplan.study import PlannedStudy
 
 
 @grouped_options()
@@ -20,6 +21,10 @@ def plan(
     goal_options: GoalOptions,
     validation_options: ValidationOptions,
     method_options: MethodOptions,
+    assume: Annotated[
+        str | None,
+        option("Plan without data, from a preset or from these.", "effect=0.8,genes=20000,..."),
+    ] = None,
     design: Annotated[
         tuple[int, int] | None, option("Export this design's panel.", "PATIENTS GENES")
     ] = None,
@@ -45,20 +50,28 @@ def plan(
     from panelplan.storage import save_plan
 
     exports.check_free(out, outputs.NAMES, overwrite=overwrite, inputs=inputs.paths)
-    pick = Design(*design) if design else None
-    plan, loaded = inputs.load(
-        goal_options.changes(inputs.saved.plan.goal if inputs.saved else Goal())
+    pick, saved = Design(*design) if design else None, inputs.saved
+    changes = (
+        _assumed(assume, inputs)
+        | goal_options.changes(saved.plan.goal if saved else Goal())
         | validation_options.changes()
         | method_options.changes()
         | only_given({"design": pick, "beside_paper": beside_paper})
     )
+    dataset, cache = None, {}
+    if assume is not None or (saved and saved.plan.assumptions):
+        plan = (saved.plan if saved else inputs.plan()).edit(changes)
+    else:
+        plan, loaded = inputs.load(changes)
+        dataset, cache = loaded.prepare(), loaded.cache
     goal_options.check(plan.goal)
-    dataset, earlier = loaded.prepare(), inputs.saved.study if inputs.saved else None
-    print(*class_sizes(dataset), *dataset.notes, sep="\n", flush=True)
+    if dataset:
+        print(*class_sizes(dataset), *dataset.notes, sep="\n", flush=True)
+    earlier = saved.study if saved else None
     with on_cluster(scheduler), progress_bar("Trying every design") as progress:
         study = run_plan(plan, dataset, earlier, pick, progress)
 
-    files = outputs.result_files(study, dataset.cohort, save_plan(plan, study, loaded.cache))
+    files = outputs.result_files(study, saved=save_plan(plan, study, cache))
     removed = exports.write_files(out, files, overwrite=overwrite, stale=outputs.NAMES)
     paragraphs = [*advise(study).details, f"Wrote {', '.join(files)} to {out}."]
     if removed:
@@ -71,14 +84,32 @@ def plan(
     _print_answer(study)
 
 
-def _print_answer(study: "Study") -> None:
+def _assumed(text: str | None, inputs: Inputs) -> dict[str, Any]:
+    if text is None:
+        return {}
+    from panelplan.study.assumptions import assumed_changes
+
+    if not inputs.saved and (inputs.paths or inputs.example):
+        raise InputError("--assume plans without data. Drop it, or drop the data.")
+    return assumed_changes(text)
+
+
+def _print_answer(study: "PlannedStudy") -> None:
     """Last, where the eye is when the command ends."""
     from panelplan.advice import advise
+    from panelplan.advice.scenarios import compare_scenarios
+    from panelplan.study.assumed import AssumedStudy
 
     answer = advise(study)
     typer.secho(f"\nANSWER\n{answer.headline}", bold=True)
-    print(answer.next_step, answer.scope, sep="\n")
+    scenarios = isinstance(study, AssumedStudy) and compare_scenarios(study).text
+    total = answer.enrolment and answer.enrolment.headline
+    texts = answer.range_text, answer.next_step, total, scenarios, answer.aim, answer.scope
+    print(*filter(None, texts), sep="\n")
     for caution in answer.cautions:
         typer.secho(f"Warning: {caution}", bold=True)
-    if study.goal.study_size is None and study.has_signal:
-        print("For a larger study, add --study-size N, with N patients per group in all.")
+    if answer.basis == "measured" and study.has_signal and not any(study.profiled):
+        print(
+            "To plan the whole study, add --study-size N for N patients per group, --cases N and "
+            "--controls N, or --study-size auto."
+        )

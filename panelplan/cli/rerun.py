@@ -1,37 +1,67 @@
 """Running a saved study again, and saying whether that gave the same numbers."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from empd_core.resampling import Progress
 from panelplan.dataset import Dataset
 from panelplan.settings import Design, Method, Plan
-from panelplan.study import Study, plan_study
+from panelplan.study import PlannedStudy, Study, plan_study
+from panelplan.study.assumed import AssumedStudy, plan_from_assumptions
 
 _ROUNDING = 1e-9
+_LIKELY_CAUSE = (
+    "Another release of PanelPlan or of its libraries is the likely cause. Open the saved study in "
+    "the app to see the stored numbers."
+)
 
 
 def run_plan(
-    plan: Plan, dataset: Dataset, saved: Study | None, pick: Design | None, progress: Progress
-) -> Study:
+    plan: Plan,
+    dataset: Dataset | None,
+    saved: PlannedStudy | None,
+    pick: Design | None,
+    progress: Progress,
+) -> PlannedStudy:
     """`plan_study`, on the saved grid and repeats while the data and the method are the same.
 
     A `pick` that is not among the designs is refused. The plan's own is only passed over.
     """
     method = plan.method
-    if saved and (dataset.digest, method) == (saved.dataset.digest, saved.method):
+    options: dict[str, Any] = {"design": pick, "validation": plan.validation, "progress": progress}
+    if plan.assumptions:
+        assumed = plan_from_assumptions(plan.assumptions, method, plan.goal, **options)
+        return replace(assumed, chosen=plan.design)
+    assert dataset is not None
+    if isinstance(saved, Study) and (dataset.digest, method) == (
+        saved.dataset.digest,
+        saved.method,
+    ):
         # What was left to the size of the data then must not follow today's defaults.
         method = _as_measured(saved)
-    study = plan_study(
-        dataset, method, plan.goal, design=pick, validation=plan.validation, progress=progress
-    )
+    study = plan_study(dataset, method, plan.goal, beside_paper=plan.beside_paper, **options)
     evaluation = replace(study.evaluation, method=plan.method)
     return replace(study, method=plan.method, evaluation=evaluation, chosen=plan.design)
 
 
-def compare(saved: Study, again: Study) -> str:
+def compare(saved: PlannedStudy, again: PlannedStudy) -> str:
     """One sentence or two on how a new run relates to the saved study."""
+    if isinstance(saved, Study) and isinstance(again, Study):
+        return _compare_measured(saved, again)
+    if not (
+        isinstance(saved, AssumedStudy)
+        and isinstance(again, AssumedStudy)
+        and (saved.assumptions, saved.method) == (again.assumptions, again.method)
+    ):
+        return "The options changed what the saved study assumed, so its numbers do not apply."
+    if _agree(_designs(saved), _designs(replace(again, goal=saved.goal))):
+        return "The simulated numbers are the same as in the saved study."
+    return f"The simulated numbers differ from the saved study's. {_LIKELY_CAUSE}"
+
+
+def _compare_measured(saved: Study, again: Study) -> str:
     if saved.dataset.digest != again.dataset.digest:
         return (
             "The options, or this release's checks, changed the saved study's data, so its "
@@ -46,8 +76,7 @@ def compare(saved: Study, again: Study) -> str:
     if changed := [name for name, of in parts.items() if not _agree(of(saved), of(again))]:
         return (
             f"The numbers differ from the saved study's, in the {' and the '.join(changed)}. "
-            "Another release of PanelPlan or of its libraries is the likely cause. Open the saved "
-            "study in the app to see the stored numbers."
+            + _LIKELY_CAUSE
         )
     if same_goal:
         return "The numbers are the same as in the saved study."
@@ -70,7 +99,11 @@ def _measurements(study: Study) -> list[np.ndarray]:
 
 
 def _forecast(study: Study) -> list[np.ndarray]:
-    return [study.designs.rows.to_numpy(dtype=float)] if study.forecast else []
+    return _designs(study) if study.forecast else []
+
+
+def _designs(study: PlannedStudy) -> list[np.ndarray]:
+    return [study.designs.rows.to_numpy(dtype=float)]
 
 
 def _panel(study: Study) -> list[np.ndarray]:

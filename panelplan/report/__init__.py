@@ -1,16 +1,17 @@
 """What is handed over: charts, tables and documents."""
 
 from panelplan.cohort import Cohort
-from panelplan.study import Study
+from panelplan.study import PlannedStudy
 
 
-def report_files(study: Study, cohort: Cohort) -> dict[str, bytes]:
+def report_files(study: PlannedStudy, cohort: Cohort | None = None) -> dict[str, bytes]:
     """The report as PDF and Word.
 
     Parameters
     ----------
     study : Study
-    cohort : Cohort
+        Or a study from assumptions.
+    cohort : Cohort, optional
         The one that the study's dataset was prepared from.
 
     Returns

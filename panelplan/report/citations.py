@@ -10,6 +10,8 @@ WORKS = {
     "Buderer 1996": "Buderer NMF. Statistical methodology: I. Incorporating the prevalence of "
     "disease into the sample size calculation for sensitivity and specificity. Acad Emerg Med "
     "1996;3(9):895-900.",
+    "Clopper and Pearson 1934": "Clopper CJ, Pearson ES. The use of confidence or fiducial limits "
+    "illustrated in the case of the binomial. Biometrika 1934;26(4):404-413.",
     "Collins et al. 2024": "Collins GS, Moons KGM, Dhiman P, et al. TRIPOD+AI statement: updated "
     "guidance for reporting clinical prediction models that use regression or machine learning "
     "methods. BMJ 2024;385:e078378.",
@@ -23,8 +25,18 @@ WORKS = {
     "Ji et al. 2005": "Ji Y, Tsui KW, Kim K. A novel means of using gene clusters in a two-step "
     "empirical Bayes method for predicting classes of samples. Bioinformatics "
     "2005;21(7):1055-1061.",
+    "O'Hagan et al. 2005": "O'Hagan A, Stevens JW, Campbell MJ. Assurance in clinical trial "
+    "design. Pharm Stat 2005;4(3):187-201.",
     "Ojala and Garriga 2010": "Ojala M, Garriga GC. Permutation tests for studying classifier "
     "performance. J Mach Learn Res 2010;11:1833-1863.",
+    "Riley et al. 2020": "Riley RD, Ensor J, Snell KIE, et al. Calculating the sample size "
+    "required for developing a clinical prediction model. BMJ 2020;368:m441.",
+    "Spiegelhalter et al. 1986": "Spiegelhalter DJ, Freedman LS, Blackburn PR. Monitoring clinical "
+    "trials: conditional or predictive power? Control Clin Trials 1986;7(1):8-17.",
+    "Tusher et al. 2001": "Tusher VG, Tibshirani R, Chu G. Significance analysis of microarrays "
+    "applied to the ionizing radiation response. Proc Natl Acad Sci USA 2001;98(9):5116-5121.",
+    "Vickers and Elkin 2006": "Vickers AJ, Elkin EB. Decision curve analysis: a novel method for "
+    "evaluating prediction models. Med Decis Making 2006;26(6):565-574.",
     "Wilson 1927": "Wilson EB. Probable inference, the law of succession, and statistical "
     "inference. J Am Stat Assoc 1927;22(158):209-212.",
 }

@@ -60,6 +60,11 @@ class Document:
     blocks: Sequence[Block]
 
 
+def prose(*texts: str | None) -> list[Block]:
+    """A paragraph for each text that there is."""
+    return [Paragraph(text) for text in texts if text]
+
+
 def figure(chart: Chart) -> Figure:
     return Figure(chart.title, chart.caption, *pictures(chart, "svg", "png", titled=False))
 

@@ -2,15 +2,17 @@
 
 from empd_core.signal import SIGNIFICANCE, TOP_GENES
 from panelplan import __version__
-from panelplan.advice import describe_groups, describe_patients
+from panelplan.advice import advise, describe_groups, exact_percent
 from panelplan.cohort import Cohort
 from panelplan.learners import LEARNERS
-from panelplan.study import Study
+from panelplan.study import PlannedStudy, Study
+from panelplan.study.assumed import AssumedStudy
 from panelplan.wording import SCALE_NAMES, counted, listed
 
 _RANKINGS = {
     "moderated": "by a moderated t statistic (the absolute difference of the class means, divided "
-    "by the gene's pooled standard deviation plus the mean of those of all genes)",
+    "by the gene's pooled standard deviation plus the mean of those of all genes; after Tusher et "
+    "al. 2001)",
     "t": "by the absolute two-sample t statistic",
     "wilcoxon": "by Wilcoxon's rank-sum statistic",
     # Only in studies saved in format versions 1 and 2.
@@ -31,7 +33,14 @@ _EVERY_NAME = 1000
 def methods(study: Study, cohort: Cohort) -> list[str]:
     """A paragraph each. `cohort` is the one that the study's dataset came from."""
     paragraphs = [_data(study, cohort), _resampling(study), _measures(study), _signal_test(study)]
-    return [*paragraphs, _forecast(study)] if study.forecast else paragraphs
+    if not study.has_signal:
+        return paragraphs
+    paragraphs.append(_threshold(study))
+    return [*paragraphs, _forecast(study), _sizing(study)] if study.forecast else paragraphs
+
+
+def methods_of_assumptions(study: AssumedStudy) -> list[str]:
+    return [*study.methods_text, _threshold(study), _sizing(study)]
 
 
 def describe_classifier(study: Study) -> str:
@@ -133,7 +142,8 @@ def _measures(study: Study) -> str:
         "Accuracy is balanced accuracy, the mean of sensitivity and specificity, with each "
         "patient counting once; a design's accuracy is its median over the repeats. Relative "
         "accuracy divides this by the accuracy of a panel of the same size chosen on the whole "
-        "training set. Assurance is the share of repeats that reach the target. A design meets "
+        "training set. Assurance (O'Hagan et al. 2005) is the share of repeats that reach the "
+        "target. A design meets "
         f"the target if it has an assurance of {100 * study.goal.assurance:g}% or more, and so "
         "does every larger discovery with that panel size."
         + (
@@ -152,7 +162,61 @@ def _signal_test(study: Study) -> str:
         f"The statistic was {_SIGNAL_STATISTICS[signal.statistic]}. "
         f"It was computed afresh for each of {len(signal.shuffled):,} permutations of the "
         f"patients' labels{' within batches' * within}, which gave p = {signal.p_value:.3f}; "
-        f"a recommendation requires p ≤ {SIGNIFICANCE:g}."
+        f"a recommendation requires p ≤ {signal.bar:g}.{_looks(study)}"
+    )
+
+
+def _looks(study: Study) -> str:
+    said = ""
+    if study.evaluation.signal.bar < SIGNIFICANCE:
+        said += (
+            " That level allows for looking again as the pilot grows: three looks add up to about "
+            f"{exact_percent(SIGNIFICANCE)}."
+        )
+    if advise(study).verdict == "profile_more":
+        said += (
+            " The chance of a verdict at the next look is a predictive power (Spiegelhalter et al. "
+            "1986), from the evidence so far and a prior fitted to public cohorts."
+        )
+    return said
+
+
+def _threshold(study: PlannedStudy) -> str:
+    said = ["The threshold weighs sensitivity and specificity alike."]
+    if point := study.target.point:
+        held = study.endpoint.roles[point.held_class]
+        said = [
+            f"The threshold is set for a {point.rate} of {exact_percent(point.level)} in new "
+            f"patients. It is the mean of two prediction bounds from the held-out scores of the "
+            f"{held}s, a normal and a rank-based one, so it keeps a margin where they are few."
+        ]
+        if isinstance(study, Study):
+            said.append(
+                "In cross-validation, each patient's threshold was chosen without that patient's "
+                "fold."
+            )
+    if study.designs.basis == "measured":
+        said.append(
+            "The intervals of both rates are exact binomial ones (Clopper and Pearson 1934), on "
+            "the number of patients."
+        )
+    else:
+        said.append(
+            "The rates, the AUC and the ROC curve follow from the balanced accuracy under a "
+            "binormal model with equal variances, and the rates' intervals allow for the luck of "
+            "the patients who set the threshold."
+        )
+    return " ".join(said)
+
+
+def _sizing(study: PlannedStudy) -> str:
+    if not (study.finds_size and study.sizing):
+        return ""
+    sizes = study.sizing.sizes
+    first, last = (study.describe_size(tuple(size)) for size in sizes[[0, -1]].tolist())
+    return (
+        f"To find the study's size, every design was evaluated in studies from {first} up to "
+        f"{last}, and the smallest that would do was located by bisection."
     )
 
 
@@ -172,9 +236,8 @@ def _forecast(study: Study) -> str:
     if method.protocol != "study":
         notes += " The forecast takes no account of the original method's folds."
     return (
-        f"The planned study, of {describe_patients(study.dataset, forecast.study_size[0])}, is "
-        "larger than the "
-        "pilot, so its accuracy and assurance were forecast, not measured. For each panel size, "
+        f"The planned study, of {study.describe_size(study.size)}, has not been run, so its "
+        "accuracy and assurance were forecast, not measured. For each panel size, "
         "accuracy follows an S-shaped curve in the logarithm of the discovery size. The curve is "
         "predicted from the pilot's cross-validated performance with a support vector machine "
         "and from its strongest gene effects, "

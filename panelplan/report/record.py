@@ -10,6 +10,7 @@ from panelplan.report.charts.quality import pca_chart
 from panelplan.report.document import Block, Bullets, Heading, Paragraph, Table, facts, figure
 from panelplan.report.methods import left_out_notes
 from panelplan.study import Study
+from panelplan.study.assumed import AssumedStudy
 from panelplan.wording import describe_cohort
 
 _TRIPOD_ITEMS = (
@@ -23,6 +24,10 @@ _TRIPOD_ITEMS = (
     ("15", "Model output and threshold", "Model specification"),
     ("22", "The full model", "Model specification"),
     ("26", "Limitations", "Assumptions and limits"),
+)
+_IN_THE_CLINIC = (
+    "Predictive values and net benefit hold only at the prevalence given, and for patients like "
+    "the study's. Performance in subgroups was not assessed."
 )
 
 
@@ -53,8 +58,7 @@ def limits_section(study: Study) -> list[Block]:
         "one that is picked as good is slightly hopeful.",
         "The panel stage is imitated with the genome-wide values of its genes. A real assay is "
         "another platform, and its classifier must be trained on its own measurements.",
-        "Balanced accuracy weighs both errors equally and ignores prevalence. Predictive values, "
-        "clinical benefit and performance in subgroups were not assessed.",
+        _IN_THE_CLINIC,
         "Another discovery would often choose other genes of similar accuracy. A gene's place on "
         "the panel is no evidence that it causes the condition.",
     ]
@@ -70,12 +74,41 @@ def limits_section(study: Study) -> list[Block]:
             "in five. It may miss more often on data unlike the cohorts that it was fitted to. "
             "The plan should be repeated as patients accrue."
         )
+    if study.goal.external:
+        limits[0] = (
+            "The data are someone else's. The study's own patients, platform and labels will "
+            "differ from them, and the wider range allows for that only roughly."
+        )
     if study.method.protocol == "paper":
         limits.append(
             "The original method draws a new discovery for each held-out patient, which averages "
             "the luck away: measured ranges are too narrow, and measured assurance too sure."
         )
     return [Heading("Assumptions and limits"), Bullets([basis, *limits])]
+
+
+def assumed_record(study: AssumedStudy) -> list[Block]:
+    limits = [
+        "Every figure follows from the assumptions, and none from patients. The ranges and the "
+        "assurance hold the luck of one study, but not the chance that the assumptions are wrong, "
+        "which the scenarios show.",
+        "Real effects differ from gene to gene, real genes are not normally distributed, and "
+        "real samples come in batches. The plan should be repeated once a pilot is profiled.",
+        "There is no gene list and no model, because no gene was measured.",
+        "The panel's assay is taken to measure a gene as well as the genome-wide profile does.",
+        _IN_THE_CLINIC,
+    ]
+    values = {
+        "Report made": date.today().isoformat(),
+        "Random seed": str(study.method.seed),
+        "Version": f"PanelPlan {__version__}",
+    }
+    return [
+        Heading("Limits"),
+        Bullets(limits),
+        Heading("Reproducibility"),
+        facts("The record of this run", ("Entry", "Value"), values),
+    ]
 
 
 def tripod_section(headings: set[str]) -> list[Block]:

@@ -1,11 +1,15 @@
 """The results as tables, for the screen, the report and CSV files."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
-from panelplan.advice import advise, describe_aim, exact_percent
+from panelplan.advice import Choice, Enrolment, advise, describe_aim, exact_percent
+from panelplan.advice.costs import cost_items
 from panelplan.settings import PRICE_NAMES, Design
-from panelplan.study import Study
+from panelplan.study import PlannedStudy
 from panelplan.study.designs import DesignTable
+from panelplan.study.sizing import Sizing
 
 NOT_REACHED = "not reached"
 HEADINGS = {
@@ -61,17 +65,57 @@ def accuracy_grid(designs: DesignTable, starred: Design | None) -> pd.DataFrame:
     return table.rename_axis(index="Patients per group", columns=None).reset_index()
 
 
-def scenario(study: Study) -> dict[str, str]:
+def by_study_size(sizing: Sizing) -> pd.DataFrame:
+    names = ("accuracy", "low", "high", "sensitivity", "specificity", "assurance")
+    sizes = pd.DataFrame(sizing.sizes, columns=["controls", "cases"])
+    return sizes.assign(**{name: getattr(sizing, name) for name in names})
+
+
+def choices(designs: Sequence[Choice]) -> pd.DataFrame:
+    """A column for each."""
+    columns = {choice.name.capitalize(): dict(choice.figures) for choice in designs}
+    return pd.DataFrame(columns).fillna("").reset_index(names="Design")
+
+
+def enrolment(patients: Enrolment) -> pd.DataFrame:
+    rows = [*patients.parts, ("In all", None, None, patients.total)]
+    cells = [[label, *("" if n is None else f"{n:,}" for n in counts)] for label, *counts in rows]
+    return pd.DataFrame(cells, columns=["Part", "Cases", "Controls", "Patients"])
+
+
+def costs(study: PlannedStudy, design: Design) -> pd.DataFrame:
+    designs = study.designs
+    rows = [
+        [
+            item.title,
+            "placeholder" if item.is_placeholder else "given",
+            price_text(item.price),
+            f"{item.quantity:,}",
+            *(f"{amount:,.2f}" for amount in (item.amount, item.genome_wide_amount, item.spent)),
+        ]
+        for item in cost_items(designs, design)
+    ]
+    totals = (designs.of(design).cost, designs.genome_wide_cost, designs.spent)
+    rows.append(["Total", "", "", "", *(f"{total:,.2f}" for total in totals)])
+    spent = "Already spent"
+    header = ["Item", "Source", "Price", "Quantity", "Two phases", "All genome-wide", spent]
+    return pd.DataFrame(rows, columns=header).drop(columns=[] if any(designs.profiled) else spent)
+
+
+def scenario(study: PlannedStudy) -> dict[str, str]:
     """A plan in a few lines, to set beside other plans."""
     answer, prices = advise(study), study.goal.prices
     figures = dict(answer.figures)
-    shown = ("Whole study", "Discovery", "Genes on the panel", "Balanced accuracy")
+    shown = ("Whole study", "Discovery", "Genes on the panel", "Sensitivity", "Specificity")
+    shown += ("Balanced accuracy", "Assurance")
     costs = ("Cost", "Cost of profiling everyone")
     return {
         "Target": describe_aim(study.designs),
         "Verdict": _VERDICTS[answer.verdict],
         "Design": f"{answer.origin or 'none'}, {study.designs.performance.basis}",
         **{label: figures.get(label, "") for label in (*shown, *costs)},
+        "Patients to enrol in all": f"{answer.enrolment.total:,}" if answer.enrolment else "",
+        "Kind of question": study.goal.question or "",
         "Budget": "" if study.goal.budget is None else price_text(study.goal.budget),
         **{label: price_text(getattr(prices, name)) for name, label in PRICE_NAMES.items()},
         "Cases among those enrolled": exact_percent(prices.prevalence),

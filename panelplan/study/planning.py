@@ -275,7 +275,7 @@ def plan_study(
     if "pilot" in _lacking(dataset, method, goal, store, beside_paper):
         cached("pilot", partial(read_pilot, dataset, evaluation))
     paper = None
-    if beside_paper and (papers := _as_the_paper(method)) != method:
+    if beside_paper and (papers := as_the_paper(method)) != method:
         paper = cached("paper", partial(measure, dataset, papers, evaluation.candidates))
     if progress and lacking:
         progress(1)
@@ -347,7 +347,7 @@ def _lacking(
         "assay": evaluation and not evaluation.suits(goal.reference_genes),
         "scores": evaluation and _lacks_scores(evaluation, goal),
         "pilot": needs_pilot,
-        "paper": beside_paper and _as_the_paper(method) != method,
+        "paper": beside_paper and as_the_paper(method) != method,
     }
     return [step for step, is_needed in needed.items() if is_needed and keys[step] not in cache]
 
@@ -377,5 +377,5 @@ def _fits(forecast: Performance | None, dataset: Dataset, goal: Goal, size: Size
     return is_same_size and made_for == (target_of(goal), goal.question, goal.external)
 
 
-def _as_the_paper(method: Method) -> Method:
+def as_the_paper(method: Method) -> Method:
     return replace(method, **METHOD_OF_PROTOCOL["paper"])  # type: ignore[arg-type]

@@ -1,27 +1,60 @@
-"""The answer, which leads every page of results in the same words."""
+"""The answer, which leads every page of results in the same words, and the designs to pick from."""
+
+from itertools import groupby
 
 import streamlit as st
 
 from panelplan.advice import advise
+from panelplan.advice.scenarios import compare_scenarios
 from panelplan.settings import Design
-from panelplan.study import Study
-from panelplan.ui.widgets import escaped
+from panelplan.study import PlannedStudy
+from panelplan.study.assumed import AssumedStudy
+from panelplan.ui.widgets import escaped, paragraphs
 from panelplan.ui.workspace import workspace
 
 
-def show_answer(study: Study) -> None:
-    answer = advise(study)
+def show_answer(study: PlannedStudy) -> None:
+    answer, dataset = advise(study), workspace().dataset
     for caution in answer.cautions:
-        if caution not in study.dataset.cautions:  # those stand at the top of every page
+        if not (dataset and caution in dataset.cautions):  # those stand at the top of every page
             st.warning(escaped(caution))
     box = st.success if answer.recommends else st.warning
-    box(f"**{escaped(answer.headline)}**\n\n{escaped(answer.next_step)}")
-    if texts := [text for text in (answer.cost_text, answer.choices_text) if text]:
-        st.markdown(escaped(" ".join(texts)))
-    st.caption(escaped(answer.scope))
+    rest = (escaped(text) for text in (answer.range_text, answer.next_step) if text)
+    box("\n\n".join([f"**{escaped(answer.headline)}**", *rest]))
+    if isinstance(study, AssumedStudy):
+        st.markdown(escaped(compare_scenarios(study).text))
+    totals = answer.enrolment and answer.enrolment.headline, answer.cost_text
+    paragraphs(" ".join(filter(None, totals)))
+    st.caption(escaped(" ".join(filter(None, (answer.scope, answer.aim)))))
     if study.chosen:
         label = "Back to the recommended design" if study.designs.recommended else "Drop my pick"
         st.button(label, on_click=choose_design, args=(None,))
+
+
+def show_choices(study: PlannedStudy) -> None:
+    """A card for each of the economical, recommended and best designs that differ."""
+    answer = advise(study)
+    if not answer.choices:
+        return
+    st.subheader("Designs to choose from")
+    cards = [list(same) for _, same in groupby(answer.choices, lambda choice: choice.design)]
+    for column, same in zip(st.columns(len(cards), border=True), cards, strict=True):
+        *others, last = (choice.name for choice in same)
+        title = f"{', '.join(others)} and {last}" if others else last
+        design, is_in_force = same[0].design, same[0].design == answer.design
+        column.markdown(f"#### {title.capitalize()}")
+        column.markdown(
+            "  \n".join(
+                f"{escaped(name)}: **{escaped(text)}**" for name, text in same[0].figures if text
+            )
+        )
+        column.button(
+            "This is your design" if is_in_force else f"Pick the {last} design",
+            icon=":material/check:" if is_in_force else None,
+            disabled=is_in_force,
+            on_click=choose_design,
+            args=(None if design == study.designs.recommended else design,),
+        )
 
 
 def choose_design(design: Design | None) -> None:

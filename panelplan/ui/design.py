@@ -1,37 +1,85 @@
-"""The Study design page's forecast, costs, scenarios and formulas."""
+"""The Study design page's tabs: size, clinical use, forecast, cost and scenarios."""
 
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import pandas as pd
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from empd_core import Tradeoff
-from panelplan.advice import advise, other_sizes
+from panelplan.advice import advise
+from panelplan.advice.scenarios import compare_scenarios
 from panelplan.dataset.example import FULL_SIZE, full_cohort_behind
+from panelplan.errors import InputError
 from panelplan.exports import csv_bytes
+from panelplan.report import tables
 from panelplan.report.charts import design as charts
+from panelplan.report.charts import use as use_charts
+from panelplan.report.charts.sizing import size_charts
 from panelplan.report.charts.tradeoff import GENES, frontier
-from panelplan.report.tables import scenario
 from panelplan.settings import Goal
-from panelplan.study import Study, is_cached, plan_study
+from panelplan.study import PlannedStudy, Study, is_cached, plan_study
+from panelplan.study.assumed import AssumedStudy
 from panelplan.ui.answer import choose_design
 from panelplan.ui.background import background
-from panelplan.ui.fields import field, percent_field
 from panelplan.ui.study import side_evaluation
 from panelplan.ui.tradeoff import pick_size
-from panelplan.ui.widgets import download, escaped, show_chart, show_table
+from panelplan.ui.validation import validation_tab
+from panelplan.ui.widgets import download, escaped, paragraphs, show_chart, show_table, show_tabs
 from panelplan.ui.workspace import workspace
 
 
-def forecast_tab(study: Study) -> None:
-    if study.forecast is None:
-        st.info("Enter a study larger than your upload, above, to see its forecast.")
-        return
-    if not study.has_signal:
-        st.info("Without signal there is nothing to forecast from: the study may end at chance.")
-        return
+def show_details(study: PlannedStudy) -> None:
+    """Only the tabs that have something to show for this study."""
+    is_assumed, signal = isinstance(study, AssumedStudy), study.has_signal
+    tabs = {
+        "Study size": (_size_tab, signal),
+        "Hopeful, likely and poor": (_assumptions_tab, is_assumed),
+        "In the clinic": (_use_tab, advise(study).use is not None),
+        "Forecast": (_forecast_tab, signal and study.designs.is_forecast),
+        "Cost": (_cost_tab, signal),
+        "Validation and cross-check": (validation_tab, True),
+        "Scenarios": (_scenarios_tab, True),
+    }
+    show_tabs("design-tab", {name: draw for name, (draw, shown) in tabs.items() if shown}, study)
+
+
+def _size_tab(study: PlannedStudy) -> None:
+    answer = advise(study)
+    paragraphs(answer.size_text)
+    if drawn := size_charts(study):
+        for column, chart in zip(st.columns(len(drawn)), drawn, strict=True):
+            with column:
+                show_chart(chart)
+    elif answer.basis == "measured":
+        st.info("Enter a larger study above, or set a clinical target, to see what its size buys.")
+    if enrolment := answer.enrolment:
+        st.markdown("**The patients to enrol**")
+        _small_table(tables.enrolment(enrolment), "enrolment.csv")
+        paragraphs(enrolment.text, small=True)
+
+
+def _assumptions_tab(study: AssumedStudy) -> None:
+    _small_table(compare_scenarios(study).table, "assumed-scenarios.csv")
+    paragraphs(" ".join(f"{name}: {value}." for name, value in study.inputs.items()), small=True)
+    st.page_link("pages/data.py", label="Change the assumptions", icon=":material/tune:")
+
+
+def _use_tab(study: PlannedStudy) -> None:
+    use = advise(study).use
+    assert use is not None
+    for column, (name, value) in zip(st.columns(len(use.figures)), use.figures, strict=True):
+        column.metric(name, value)
+    paragraphs(use.text)
+    show_chart(use_charts.hundred_patients(use))
+    left, right = st.columns(2)
+    with left:
+        show_chart(use_charts.roc_curve(use))
+    with right:
+        show_chart(use_charts.net_benefit(use))
+
+
+def _forecast_tab(study: Study) -> None:
     sizes = study.designs.panel_sizes
     genes = pick_size(GENES, sizes, study.design.genes if study.design else 10)
     show_chart(charts.forecast_curve(study, genes, _truth(study)))
@@ -40,26 +88,23 @@ def forecast_tab(study: Study) -> None:
 
 def _truth(study: Study) -> Tradeoff | None:
     """The example's pilot comes from a finished study, which shows how good the forecast was."""
+    if set(study.size) != {FULL_SIZE}:
+        return None
     key = ("full cohort", study.dataset.digest)
     full = workspace().remember(key, partial(full_cohort_behind, study.dataset))
-    if full is None or study.goal.study_size != FULL_SIZE:
-        return None
-    measured = side_evaluation(full, study.method, "Measuring the full cohort")
+    measured = full and side_evaluation(full, study.method, "Measuring the full cohort")
     return measured.tradeoff if measured else None
 
 
-def cost_tab(study: Study) -> None:
-    if not study.has_signal:
-        st.info("Without signal, no design is worth its cost.")
-        return
-    answer = advise(study)
-    if answer.choices_text:
-        st.info(escaped(answer.choices_text))
-    chart = charts.cost_front(study.designs, answer.design)
+def _cost_tab(study: PlannedStudy) -> None:
+    design = advise(study).design
+    chart = charts.cost_front(study, design)
     show_chart(chart, lambda x, y: choose_design(charts.design_near(study.designs, x, y)))
+    if design:
+        _small_table(tables.costs(study, design), "costs.csv")
 
 
-def scenarios_tab(study: Study) -> None:
+def _scenarios_tab(study: PlannedStudy) -> None:
     space = workspace()
     goals = space.plan.scenarios
     st.markdown(
@@ -73,16 +118,23 @@ def scenarios_tab(study: Study) -> None:
             st.button("Clear the scenarios", on_click=space.edit, args=({"scenarios": ()},))
     columns = {}
     for number, goal in enumerate(goals, start=1):
-        if (other := _study_for(study, goal)) is None:
+        try:
+            other = _study_for(study, goal)
+        except InputError as error:
+            st.warning(escaped(f"Scenario {number} does not fit these data. {error.in_app}"))
+            continue
+        if other is None:
             return
-        columns[f"Scenario {number}"] = scenario(other)
-    table = pd.DataFrame(columns | {"Now": scenario(study)}).reset_index(names=" ")
-    show_table(table, height="content")
-    download("This table", csv_bytes(table), "scenarios.csv")
+        columns[f"Scenario {number}"] = tables.scenario(other)
+    table = pd.DataFrame(columns | {"Now": tables.scenario(study)}).reset_index(names=" ")
+    _small_table(table, "scenarios.csv")
 
 
-def _study_for(study: Study, goal: Goal) -> Study | None:
+def _study_for(study: PlannedStudy, goal: Goal) -> PlannedStudy | None:
     """None while a slow step that only this goal needs is running."""
+    if isinstance(study, AssumedStudy):
+        return replace(study, goal=goal, chosen=None)
+    assert isinstance(study, Study)
     settings, cache = (study.dataset, study.method, goal), workspace().cache
     run = partial(plan_study, *settings, cache=cache)
     if not is_cached(*settings, cache):
@@ -99,41 +151,6 @@ def _study_for(study: Study, goal: Goal) -> Study | None:
     return run()
 
 
-def formulas(study: Study | None) -> None:
-    """These need no pilot. With one, they start from its figures."""
-    plan = workspace().plan
-    sizes = (study and advise(study).other_sizes) or other_sizes(plan.goal, plan.validation)
-
-    def box(column: DeltaGenerator, label: str, name: str, **options: Any) -> None:
-        value = getattr(sizes.inputs, name)
-        with column:
-            field(st.number_input, label, f"validation.{name}", value=value, **options)
-
-    if study and (pass_mark := advise(study).pass_mark_text):
-        st.markdown("**The panel stage**")
-        st.markdown(escaped(pass_mark))
-    st.markdown("**The validation study**")
-    st.caption("What you type here also goes into the report. Empty a box to undo that.")
-    *columns, last = st.columns(3)
-    for column, name in zip(columns, ("sensitivity", "specificity"), strict=True):
-        label = f"Expected {name} (%)"
-        box(column, label, name, percent=True, optional=True, min_value=0, max_value=100)
-    with last:
-        percent_field("Precision wanted (± points)", "goal.margin", 1, 30)
-    st.markdown(escaped(sizes.validation_text))
-
-    st.markdown("**A cross-check that needs no pilot**")
-    first, second, third = st.columns(3)
-    box(
-        first,
-        "Standardised fold change",
-        "fold_change",
-        optional=True,
-        min_value=0.05,
-        step=0.1,
-        help="The best gene's difference between the groups, in standard deviations. A pilot "
-        "overstates it, so the value offered is four fifths of the pilot's.",
-    )
-    box(second, "Genes measured", "genes", optional=True, min_value=1)
-    box(third, "Accuracy given up (points)", "tolerance", percent=True, min_value=1, max_value=30)
-    st.markdown(escaped(sizes.cross_check_text))
+def _small_table(table: pd.DataFrame, file_name: str) -> None:
+    show_table(table, height="content")
+    download("This table", csv_bytes(table), file_name, type="tertiary")

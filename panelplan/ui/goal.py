@@ -1,14 +1,18 @@
 """The inputs of what the test is for, and of the study's size."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
+from panelplan.dataset import Dataset
 from panelplan.dataset.example import FULL_SIZE
 from panelplan.settings import Goal
+from panelplan.study import PlannedStudy
 from panelplan.study.performance import target_of
+from panelplan.study.sizing import given_size, is_auto
 from panelplan.ui.fields import field, percent_field
 from panelplan.ui.workspace import workspace
 
@@ -21,10 +25,25 @@ _USES = {
 }
 # The rate that the threshold is set for, and the other.
 _RATES = {"rule out": ("sensitivity", "specificity"), "rule in": ("specificity", "sensitivity")}
-_USUAL_RATE = 0.9
+_USUAL_RATE, _USUAL_SIZE = 0.9, 50
 _QUESTIONS = {"": "Not sure", "diagnosis": "Diagnosis", "prognosis": "Prognosis or response"}
 _SIZINGS = {"found": "The smallest that will do", "equal": "Equal groups", "by class": "By class"}
 _NO_CLASS_SIZES = {"goal.cases": None, "goal.controls": None}
+
+
+def study_inputs(dataset: Dataset | None, study: PlannedStudy | None) -> None:
+    """Without a `dataset`, the plan is from assumptions."""
+    target_inputs()
+    _size_inputs(dataset, study)
+    first, second, third = st.columns(3, vertical_alignment="bottom")
+    with first:
+        prevalence_input()
+    with second:
+        assurance_input()
+    if dataset:
+        with third:
+            _question_input()
+        external_input()
 
 
 def target_inputs() -> None:
@@ -60,7 +79,7 @@ def target_inputs() -> None:
         options=(False, True),
         format_func=lambda absolute: "Absolute accuracy" if absolute else "Relative accuracy",
         help="Relative accuracy is a share of what the same panel size reaches when every "
-        "patient is profiled genome-wide. With an absolute target, the study's size can be found.",
+        "patient is profiled genome-wide.",
     )
     with third:
         _target("Target (%)", "target", 51, 100)
@@ -77,7 +96,7 @@ def prevalence_input() -> None:
     percent_field(label, "goal.prices.prevalence", 0.01, 99, help=meaning)
 
 
-def question_input() -> None:
+def _question_input() -> None:
     field(
         st.selectbox,
         "Kind of question",
@@ -102,16 +121,16 @@ def external_input() -> None:
     )
 
 
-def size_inputs(shown: Mapping[str, int], blank: str) -> None:
-    """`shown` has the "cases" and "controls" of the study in force. `blank` names the default."""
-    goal = workspace().plan.goal
-    by_class = goal.cases is not None or goal.controls is not None
-    sizing = "by class" if by_class else "found" if goal.study_size == "auto" else "equal"
-    can_find = sizing == "found" or _is_fixed(goal)
+def _size_inputs(dataset: Dataset | None, study: PlannedStudy | None) -> None:
+    plan, uploaded = workspace().plan, dataset.patients_per_class() if dataset else (0, 0)
+    goal, is_found = plan.goal, is_auto(plan.goal, uploaded)
+    sizing = "by class" if goal.cases or goal.controls else "found" if is_found else "equal"
+    # The boxes start from the study in force, so that opening them changes nothing.
+    size = study.size if study else tuple(n or _USUAL_SIZE for n in uploaded)
     sizes = {
         "found": {**_NO_CLASS_SIZES, "goal.study_size": "auto"},
-        "equal": {**_NO_CLASS_SIZES, "goal.study_size": _untyped_size()},
-        "by class": {f"goal.{name}": n for name, n in shown.items()} | {"goal.study_size": None},
+        "equal": {**_NO_CLASS_SIZES, "goal.study_size": min(size)},
+        "by class": {"goal.controls": size[0], "goal.cases": size[1], "goal.study_size": None},
     }
     first, second, third = st.columns(3, vertical_alignment="bottom")
     field(
@@ -121,18 +140,26 @@ def size_inputs(shown: Mapping[str, int], blank: str) -> None:
         key="sizing",
         value=sizing,
         changes=sizes.__getitem__,
-        options=[name for name in _SIZINGS if name != "found" or can_find],
+        options=list(_SIZINGS),
         format_func=_SIZINGS.get,
-        help="Discovery and the panel stage together, with the patients already profiled. It can "
-        "be found for you once the target is an absolute accuracy, or a sensitivity with a "
-        "specificity.",
+        help="Discovery and the panel stage together, with the patients already profiled.",
     )
-    number = partial(field, optional=True, min_value=1, step=5, placeholder=blank)
+
+    def number(column: DeltaGenerator, label: str, name: str) -> None:
+        def checked(entry: int | None) -> Changes:
+            given_size(replace(goal, **{name: entry}), uploaded)  # refuses one that is too small
+            return {f"goal.{name}": entry}
+
+        blank = "As many as uploaded" if dataset and not is_found else "Found for the target"
+        options: dict[str, Any] = {"min_value": 1, "step": 5, "placeholder": blank}
+        with column:
+            field(st.number_input, label, f"goal.{name}", optional=True, changes=checked, **options)
+
     if sizing == "equal":
-        number(second.number_input, "Patients per group in the whole study", "goal.study_size")
+        number(second, "Patients per group in the whole study", "study_size")
     elif sizing == "by class":
-        number(second.number_input, "Cases in the whole study", "goal.cases")
-        number(third.number_input, "Controls in the whole study", "goal.controls")
+        number(second, "Cases in the whole study", "cases")
+        number(third, "Controls in the whole study", "controls")
 
 
 def _target(label: str, name: str, least: float, most: float, **options: Any) -> None:
@@ -171,7 +198,6 @@ def _with_size(changes: Changes) -> Changes:
 
 
 def _is_fixed(goal: Goal) -> bool:
-    """Any study can meet a relative target, so that cannot size one."""
     return not target_of(goal).is_relative
 
 

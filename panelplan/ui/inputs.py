@@ -9,13 +9,16 @@ from panelplan.dataset import Dataset
 from panelplan.errors import InputError
 from panelplan.settings import (
     CLASSIFIER_NAMES,
+    METHOD_OF_PROTOCOL,
     PRICE_NAMES,
     STATISTIC_NAMES,
     GeneRules,
+    Method,
     parse_sizes,
     split_names,
 )
 from panelplan.study.candidates import find_candidates
+from panelplan.study.planning import as_the_paper
 from panelplan.ui.fields import field, percent_field
 from panelplan.ui.widgets import escaped
 from panelplan.ui.workspace import workspace
@@ -69,45 +72,57 @@ def reference_genes_input() -> None:
     )
 
 
-def method_form() -> None:
+def method_form(*, is_simulated: bool = False) -> None:
     """A form, because each change of the method measures the designs again."""
     method = workspace().plan.method
+    is_papers = method == as_the_paper(method)
+    other = METHOD_OF_PROTOCOL["study" if is_papers else "paper"]
+    st.button(
+        "Plan with the default method" if is_papers else "Plan with the paper's t and SVM",
+        on_click=workspace().edit,
+        args=({f"method.{name}": choice for name, choice in other.items()},),
+    )
     with st.form("method", border=False):
         left, middle, right = st.columns(3)
-        statistic = _choice(left, "Gene ranking", STATISTIC_NAMES, method.statistic)
-        classifier = _choice(middle, "Panel-stage classifier", CLASSIFIER_NAMES, method.classifier)
-        protocol = _choice(
-            right,
-            "Protocol",
-            _PROTOCOL_NAMES,
-            method.protocol,
-            help="The paper's protocol brings its t statistic and SVM, unless you choose others. "
-            "It is biased in small pilots and overstates assurance.",
-        )
+        entries = {
+            "statistic": _choice(left, "Gene ranking", STATISTIC_NAMES, method.statistic),
+            "classifier": _choice(
+                middle, "Panel-stage classifier", CLASSIFIER_NAMES, method.classifier
+            ),
+        }
         patients = _sizes(left, "Patients per group to try", method.phase1_sizes)
         genes = _sizes(middle, "Panel sizes to try", method.panel_sizes)
-        limits = (10, 5000, method.repeats or 10)  # a saved study's may lie outside the usual
-        key = f"repeats-{method.repeats}"
-        st.session_state.setdefault(key, method.repeats)  # a box with a default cannot be emptied
-        repeats = right.number_input(
-            "Repeats", min(limits), max(limits), None, key=key, placeholder=_AUTOMATIC
+        if not is_simulated:
+            entries |= _resampling_inputs(right, method)
+        entries["seed"] = (right if is_simulated else left).number_input(
+            "Seed", 0, None, method.seed
         )
-        seed = left.number_input("Seed", 0, value=method.seed)
-        # Those left alone follow the protocol.
-        chosen = {"statistic": statistic, "classifier": classifier}
-        changed = {f"method.{k}": v for k, v in chosen.items() if v != getattr(method, k)}
-        _apply(
-            "Apply",
-            "the change to the method",
-            lambda: {
-                **changed,
-                "method.protocol": protocol,
-                "method.phase1_sizes": parse_sizes(patients, "patients per group"),
-                "method.panel_sizes": parse_sizes(genes, "panel sizes"),
-                "method.repeats": repeats,
-                "method.seed": seed,
-            },
-        )
+
+        def changes() -> dict[str, Any]:
+            entries["phase1_sizes"] = parse_sizes(patients, "patients per group")
+            entries["panel_sizes"] = parse_sizes(genes, "panel sizes")
+            # A ranking and a classifier that were left alone follow the protocol.
+            return {f"method.{k}": new for k, new in entries.items() if new != getattr(method, k)}
+
+        _apply("Apply", "the change to the method", changes)
+
+
+def _resampling_inputs(column: Any, method: Method) -> dict[str, Any]:
+    protocol = _choice(
+        column,
+        "Protocol",
+        _PROTOCOL_NAMES,
+        method.protocol,
+        help="The paper's protocol brings its t statistic and SVM, unless you choose others. It is "
+        "biased in small pilots and overstates assurance.",
+    )
+    limits = (10, 5000, method.repeats or 10)  # a saved study's may lie outside the usual
+    key = f"repeats-{method.repeats}"
+    st.session_state.setdefault(key, method.repeats)  # a box with a default cannot be emptied
+    repeats = column.number_input(
+        "Repeats", min(limits), max(limits), None, key=key, placeholder=_AUTOMATIC
+    )
+    return {"protocol": protocol, "repeats": repeats}
 
 
 def gene_rules_form(dataset: Dataset) -> None:
@@ -152,6 +167,7 @@ def _apply(label: str, what: str, changes: Callable[[], Mapping[str, Any]]) -> N
 
 
 def _choice(column: Any, label: str, names: Mapping[str, str], value: str, **options: Any) -> Any:
+    names = {**names} | {value: names.get(value, value)}  # an old study's may be offered no more
     return column.selectbox(label, names, list(names).index(value), names.get, **options)
 
 

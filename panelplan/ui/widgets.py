@@ -33,6 +33,12 @@ def needs(message: str, page: str, label: str) -> NoReturn:
     st.stop()
 
 
+def paragraphs(*texts: str | None, small: bool = False) -> None:
+    """Those that there are, as plain text."""
+    for text in filter(None, texts):
+        (st.caption if small else st.markdown)(escaped(text))
+
+
 def bullets(lines: Iterable[str]) -> None:
     st.markdown("\n".join(f"- {escaped(line)}" for line in lines))
 

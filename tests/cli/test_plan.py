@@ -19,6 +19,7 @@ from panelplan.study import planning
 from tests.planted import MARKERS, cohort_of, log_values
 
 QUICK = ["--repeats", "10", "--panel-sizes", "5,10"]
+ON_REQUEST = {"forecast.csv", "study_size.csv", "tradeoff_paper.csv", "scenarios.csv"}
 
 
 @pytest.fixture
@@ -71,7 +72,7 @@ def test_planted_genes_come_out_and_noise_then_leaves_none_behind(run, tmp_path)
     assert (result.status, result.err) == (0, "")
     answer = result.out.partition("ANSWER\n")[2]
     assert answer.startswith("Profile ") and "--study-size" in answer
-    assert {path.name for path in out.iterdir()} == set(outputs.NAMES) - {"forecast.csv"}
+    assert {path.name for path in out.iterdir()} == set(outputs.NAMES) - ON_REQUEST
     assert sorted(pd.read_csv(out / "panel.csv").gene) == MARKERS
     assert sorted(load_model((out / "model.json").read_bytes()).genes) == MARKERS
     assert (out / "report.pdf").read_bytes().startswith(b"%PDF")

@@ -70,7 +70,7 @@ def test_a_missed_target_is_not_justified_by_choosing_a_design():
     study = replace(study, chosen=Design(3, 20))
     text, _ = read(study, cohort)
     assert "It was chosen by the planner" in text
-    assert "cheapest that meets" not in text
+    assert "chosen by that rule" not in text
 
 
 def test_costs_match_a_sum_by_hand():

@@ -53,14 +53,11 @@ def test_a_changed_price_or_target_recomputes_nothing(app, monkeypatch):
     before = said(visit(plan(app), "design").markdown)
     monkeypatch.setattr(workspace, "Job", lambda *_: pytest.fail("a job was started"))
     enter(app, "number_input", "One genome-wide profile", 1000)
-    costs = (
-        re.search(r"against ([\d,]+)|genome-wide costs ([\d,]+)", text)
-        for text in (before, said(app.markdown))
-    )
-    old, new = (int(cost[cost.lastindex].replace(",", "")) for cost in costs)
+    costs = (re.search(r"wide costs ([\d,]+) in all", t) for t in (before, said(app.markdown)))
+    old, new = (int(cost[1].replace(",", "")) for cost in costs)
     assert new - old == 24 * (1000 - 400)
     enter(app, "number_input", "Target (%)", 80)
-    assert "The target is 80% relative accuracy" in said(visit(app, "tradeoff").caption)
+    assert "The target is 80% of the balanced accuracy" in said(visit(app, "tradeoff").caption)
 
 
 @pytest.mark.parametrize(("sizes", "cause"), [("500", "500"), ("five", "not 'five'")])
@@ -90,7 +87,7 @@ def test_the_headline_follows_the_forecast_when_the_study_is_larger(app):
     headline = advise(
         plan_study(space(app).dataset, space(app).plan.method, Goal(study_size=60))
     ).headline
-    assert "the forecast is" in headline
+    assert "is forecast to" in headline
     assert headline in said(app.success)
     assert headline in said(visit(app, "tradeoff").success)
     assert not find(app.toggle, "Show what was measured on the upload").value

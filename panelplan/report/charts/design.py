@@ -7,17 +7,17 @@ from panelplan.report.charts import spec
 from panelplan.report.charts.spec import Axis, Band, Chart, Layer, Line, Points
 from panelplan.report.charts.tradeoff import PATIENTS, STARRED, accuracy_axis, log_axis
 from panelplan.settings import Design
-from panelplan.study import Study
+from panelplan.study import PlannedStudy, Study
 from panelplan.study.designs import DesignTable
 
 
 def forecast_curve(study: Study, genes: int, truth: Tradeoff | None = None) -> Chart:
     """`truth` is the finished study, where it is known."""
     ahead, pilot = (t.rows[t.rows.genes == genes] for t in (study.designs, study.pilot_designs))
-    x, size = ahead.patients_per_group, study.designs.study_size[0]
+    x, size = ahead.patients_per_group, study.describe_size(study.size)
     layers: list[Layer] = [
         Band(x, ahead.low, ahead.high, "80% interval", spec.ORANGE),
-        Line(x, ahead.accuracy, f"Forecast, study of {size} per group", spec.ORANGE, dashed=True),
+        Line(x, ahead.accuracy, f"Forecast, study of {size}", spec.ORANGE, dashed=True),
         Line(pilot.patients_per_group, pilot.accuracy, "Measured in the pilot alone"),
     ]
     tables = [ahead.assign(kind="forecast"), pilot.assign(kind="pilot")]
@@ -38,8 +38,9 @@ def forecast_curve(study: Study, genes: int, truth: Tradeoff | None = None) -> C
     )
 
 
-def cost_front(designs: DesignTable, starred: Design | None) -> Chart:
-    options, forecast = designs.options, designs.is_forecast
+def cost_front(study: PlannedStudy, starred: Design | None) -> Chart:
+    designs = study.designs
+    options, forecast = designs.options, designs.basis != "measured"
     layers: list[Layer] = []
     for reaches, rows in options.groupby("reaches_target"):
         layers.append(
@@ -48,10 +49,7 @@ def cost_front(designs: DesignTable, starred: Design | None) -> Chart:
                 rows.accuracy,
                 "Meets the target" if reaches else "Falls short",
                 spec.GREEN if reaches else spec.GREY,
-                [
-                    f"{r.patients_per_group} patients per group, {r.genes} genes"
-                    for r in rows.itertuples()
-                ],
+                [study.describe(Design(r.patients_per_group, r.genes)) for r in rows.itertuples()],
                 "circle-open" if forecast else "circle",
             )
         )
@@ -63,7 +61,7 @@ def cost_front(designs: DesignTable, starred: Design | None) -> Chart:
         layers.append(star)
     return Chart(
         "cost",
-        f"Cost against {designs.performance.basis} accuracy",
+        f"Cost against {designs.basis} accuracy",
         "Each point is a design, and none beats the line for the same money. Profiling everyone "
         f"genome-wide costs {designs.genome_wide_cost:,.0f}.",
         Axis("Cost of the study"),
@@ -73,7 +71,7 @@ def cost_front(designs: DesignTable, starred: Design | None) -> Chart:
     )
 
 
-def design_near(designs: DesignTable, cost: float, accuracy: float) -> Design | None:
+def design_near(designs: DesignTable, cost: float, accuracy: float) -> Design:
     """The design behind a point of `cost_front`."""
     options = designs.options
     distance = (options.cost - cost).abs() / max(cost, 1) + (options.accuracy - accuracy).abs()

@@ -43,7 +43,7 @@ def _axis(axis: spec.Axis) -> dict[str, Any]:
         "range": np.log10(axis.range) if axis.range and axis.kind == "log" else axis.range,
         "tickvals": None if axis.ticks is None else _values(axis.ticks),
         "ticktext": None if axis.tick_names is None else _values(axis.tick_names),
-        "showgrid": None if axis.tick_names is None else False,
+        "showgrid": None if axis.tick_names is None and axis.labels else False,
         "zeroline": False,
         "showticklabels": axis.labels,
         "automargin": True,

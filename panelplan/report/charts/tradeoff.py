@@ -22,10 +22,13 @@ Others = Mapping[str, DesignTable]
 
 PATIENTS, GENES = HEADINGS["patients_per_group"], HEADINGS["genes"]
 STARRED = "The answer's design"
+PAPER = "The paper's t and SVM"
+_OTHERS_COLOURS = (spec.GREEN, spec.PINK, spec.RED)
 _NO_OTHERS: Others = MappingProxyType({})
 _MAP_TITLES = {
     "measured": "All designs, measured on the upload",
     "forecast": "All designs, forecast for the planned study",
+    "assumed": "All designs, simulated from the assumptions",
 }
 
 
@@ -34,13 +37,13 @@ def log_axis(title: str, sizes: Sequence[int]) -> Axis:
     return Axis(title, "log", range=(min(sizes) / 1.15, max(sizes) * 1.15), ticks=ticks.tolist())
 
 
-def accuracy_axis(layers: Sequence[Layer]) -> Axis:
+def accuracy_axis(layers: Sequence[Layer], title: str = HEADINGS["accuracy"]) -> Axis:
     """It holds the layers with a margin, and has no label above 100%."""
     names = ("y", "low", "high", "quantiles")
     drawn = [np.ravel(vars(layer)[n]) for layer in layers for n in names if n in vars(layer)]
     values = np.concatenate(drawn).astype(float)
     limits = max(values.min(initial=1) - 0.02, 0), min(values.max(initial=0) + 0.02, 1.004)
-    return Axis(HEADINGS["accuracy"], percent=True, range=limits)
+    return Axis(title, percent=True, range=limits)
 
 
 def accuracy_by_patients(designs: DesignTable, genes: int, others: Others = _NO_OTHERS) -> Chart:
@@ -64,14 +67,18 @@ def _accuracy(designs: DesignTable, others: Others, varied: str, fixed: str, tit
             Line(x, rows.accuracy, "Forecast", spec.ORANGE, dashed=True),
         ]
     else:
-        reading = "A box holds half of the discovery draws and its whiskers 90%"
+        draws = "simulated studies" if designs.basis == "assumed" else "discovery draws"
+        reading = f"A box holds half of the {draws} and its whiskers 90%"
         boxes = quantiles.reshape(len(BOX_QUANTILES), -1)[:, rows.index]
-        layers = [Boxes(x, boxes, "Discovery draws")]
+        layers = [Boxes(x, boxes, draws.capitalize())]
         names = (f"q{100 * share:.0f}" for share in BOX_QUANTILES)
         rows = rows.assign(**dict(zip(names, boxes, strict=True)))
     layers.append(Line(x, rows.reference, "Everyone profiled", spec.GREY, markers=False))
     compared = {name: other.rows.query(fixed) for name, other in others.items()}
-    layers += [Line(x, t.accuracy, f"{name}, median", spec.GREEN) for name, t in compared.items()]
+    layers += [
+        Line(x, table.accuracy, f"{name}, median", colour)
+        for (name, table), colour in zip(compared.items(), _OTHERS_COLOURS, strict=False)
+    ]
     return Chart(
         f"accuracy-by-{varied.partition('_')[0]}",
         title,
@@ -81,6 +88,14 @@ def _accuracy(designs: DesignTable, others: Others, varied: str, fixed: str, tit
         layers,
         _stacked(rows, compared),
     )
+
+
+def papers_frontier(designs: DesignTable, others: Others = _NO_OTHERS) -> Chart:
+    """For relative accuracy, whatever the planner's target is. That one is drawn beside it."""
+    beside = {name: other.relative for name, other in others.items()}
+    if designs.relative is not designs:
+        beside[f"For the target, {designs.target}"] = designs
+    return frontier(designs.relative, beside)
 
 
 def frontier(designs: DesignTable, others: Others = _NO_OTHERS) -> Chart:
@@ -97,15 +112,18 @@ def frontier(designs: DesignTable, others: Others = _NO_OTHERS) -> Chart:
         name = "From {} to {} assurance".format(*(exact_percent(end.assurance) for end in ends))
         layers.append(Band(designs.phase1_sizes, low, high, name, spec.BLUE))
         caption += " This is a forecast, and the band shows how uncertain it is."
-        if others:
+        if not all(other.is_forecast for other in others.values()):
             caption += " The pilot's own frontier aims only at the pilot's lower accuracy."
     curves = {f"{exact_percent(assurance)} assurance": (designs, assurance, spec.BLUE)}
     if assurance != 0.5:
         curves["Median discovery, as in the paper"] = designs, 0.5, spec.GREY
-    curves |= {name: (other, assurance, spec.GREEN) for name, other in others.items()}
+    for (name, other), colour in zip(others.items(), _OTHERS_COLOURS, strict=False):
+        curves[name] = other, assurance, colour
     for name, (table, chance, colour) in curves.items():
         needed = table.frontier(chance).genes_needed
-        layers.append(Line(list(needed), list(needed.values()), name, colour, table.is_forecast))
+        layers.append(
+            Line(list(needed), list(needed.values()), name, colour, table.basis != "measured")
+        )
     return Chart(
         "frontier",
         f"The frontier: genes needed for {designs.target}",
@@ -188,7 +206,7 @@ def design_map(designs: DesignTable, starred: Design | None) -> Chart:
         layers.append(Points([x - 0.4], [y + 0.36], STARRED, spec.RED, symbol="star", size=15))
     return Chart(
         "designs",
-        _MAP_TITLES[designs.performance.basis],
+        _MAP_TITLES[designs.basis],
         _how_to_read_map(designs),
         _cell_axis(PATIENTS, patients),
         _cell_axis(GENES, genes),
