@@ -1,14 +1,45 @@
 """How well held-out scores separate two classes, and what a test's rates mean in the clinic."""
 
+from dataclasses import dataclass
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import expit, logit, ndtri
 
 from empd_core.kernels import kernel
 from empd_core.patients import Patients
+from empd_core.sample_size import exact_interval
 from empd_core.threshold import ROC_GRID, Rates
 
 # So that equal counts give equal figures, whatever the order of the sums.
 _DECIMALS = 12
+_MOST_BINS, _PATIENTS_A_BIN = 10, 15
+
+
+class Estimate(NamedTuple):
+    """With the ends of its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+class Bin(NamedTuple):
+    stated: float
+    observed: float
+    low: float
+    high: float
+    patients: int
+
+
+@dataclass(frozen=True)
+class CalibrationCheck:
+    """Cox's (1958) logistic regressions of the outcome on the stated log odds."""
+
+    slope: Estimate | None  # None if the probabilities are all equal, or part the classes
+    intercept: Estimate  # with the slope held at 1
+    bins: tuple[Bin, ...]  # of about equally many patients
 
 
 def measure(scores: np.ndarray, patients: Patients) -> np.ndarray:
@@ -66,6 +97,37 @@ def mean_roc(scores: np.ndarray, patients: Patients) -> np.ndarray:
 def _shares(patients: Patients) -> np.ndarray:
     """(2, samples): each sample's share of the controls, and of the cases."""
     return patients.sample_shares() * (patients.y == [[0], [1]])
+
+
+def check_calibration(stated: np.ndarray, patients: Patients) -> CalibrationCheck:
+    """Of each sample's `stated` probability of being a case, strictly between 0 and 1."""
+    y, log_odds = patients.y, logit(stated)
+    weights, ones = 1 / patients.samples_in[patients.patient, y], np.ones((len(y), 1))
+    controls, cases = log_odds[y == 0], log_odds[y == 1]
+    overlap = controls.max() > cases.min() and cases.max() > controls.min()
+    slope = _logistic(np.c_[log_odds, ones], 0 * log_odds, y, weights) if overlap else None
+    n_bins = int(np.clip(weights.sum() // _PATIENTS_A_BIN, 2, _MOST_BINS))
+    place = np.searchsorted(np.quantile(stated, np.arange(1, n_bins) / n_bins), stated)
+    bins = []
+    for inside in place == np.unique(place)[:, None]:
+        mean, share = (float(np.average(v[inside], weights=weights[inside])) for v in (stated, y))
+        n = max(round(weights[inside].sum()), 1)
+        bins.append(Bin(mean, share, *exact_interval(share * n, n), n))
+    return CalibrationCheck(slope, _logistic(ones, log_odds, y, weights), tuple(bins))
+
+
+def _logistic(X: np.ndarray, offset: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Estimate:
+    """The first coefficient of a logistic regression, with Wald's interval."""
+    from scipy.optimize import minimize
+
+    def loss(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
+        fitted = offset + X @ coefficients
+        return weights @ (np.logaddexp(0, fitted) - y * fitted), weights * (expit(fitted) - y) @ X
+
+    best = minimize(loss, np.zeros(X.shape[1]), jac=True).x
+    p = expit(offset + X @ best)
+    reach = ndtri(0.975) * np.sqrt(np.linalg.pinv(X.T * (weights * p * (1 - p)) @ X)[0, 0])
+    return Estimate(*(best[0] + reach * np.array([0, -1, 1])).tolist())
 
 
 def predictive_values(

@@ -161,6 +161,18 @@ def exact_interval(right: float, patients: int) -> tuple[float, float]:
     return float(low), float(high)
 
 
+def auc_interval(auc: float, patients: Sequence[int]) -> tuple[float, float]:
+    """95%, by Newcombe's (2006) score method, which holds at an AUC of 1 too.
+
+    `patients` are the controls and the cases tested.
+    """
+    true = np.linspace(0, 1, 10_001)
+    shape = (1 - true) / (2 - true) + true / (1 + true)
+    variance = true * (1 - true) * (1 + (sum(patients) / 2 - 1) * shape) / math.prod(patients)
+    allowed = true[(true - auc) ** 2 <= _Z**2 * variance]
+    return float(allowed.min(initial=auc)), float(allowed.max(initial=auc))
+
+
 def accuracy_interval(
     sensitivity: float, specificity: float, patients: Sequence[int]
 ) -> tuple[float, float]:

@@ -12,8 +12,9 @@ from empd_core.checks import DesignError, check_choice
 from empd_core.patients import Patients
 
 Rate = Literal["sensitivity", "specificity"]
+RATES: tuple[Rate, ...] = ("specificity", "sensitivity")  # of the controls, and of the cases
 ROC_GRID = np.linspace(0, 1, 101)  # the false-positive rates at which a curve is given
-_PRACTICALLY_ALL = 0.9999
+_PRACTICALLY_ALL = 0.995
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class OperatingPoint:
     level: float
 
     def __post_init__(self) -> None:
-        check_choice("rate", self.rate, ("sensitivity", "specificity"))
+        check_choice("rate", self.rate, RATES)
         if not 0 < self.level < 1:
             raise DesignError(
                 f"Give the {self.rate} as a share above 0 and below 1, not {self.level:g}. "
@@ -40,12 +41,12 @@ class OperatingPoint:
     @property
     def other(self) -> Rate:
         """The rate that pays for the one that is held."""
-        return "specificity" if self.rate == "sensitivity" else "sensitivity"
+        return RATES[1 - self.held_class]
 
     @property
     def held_class(self) -> int:
         """Whose scores set the threshold: 1 for the cases, 0 for the controls."""
-        return int(self.rate == "sensitivity")
+        return RATES.index(self.rate)
 
 
 class Rates(NamedTuple):
@@ -83,7 +84,8 @@ def _thresholds(
     if point is None:
         return midway
     other, held = (controls, cases) if point.held_class else (cases, controls)
-    # Where the classes lie far apart, nothing is gained by giving up patients of the held one.
+    # Where the classes lie far apart, the threshold moves toward the other class as long as
+    # that loses practically none of it.
     free = np.maximum(midway, other.mean + other.reach(_PRACTICALLY_ALL))
     return sign * np.minimum(held.lower_bound(point.level), free)
 
@@ -134,6 +136,7 @@ def binormal_rates(
 
     Scores are taken to be normal, with one spread in both classes. `patients` are the controls and
     the cases that set the threshold: with few, it keeps a margin, which costs the other rate.
+    The held rate is given as its level, although a nearly perfect test exceeds that.
     """
     accuracy = np.asarray(accuracy, dtype=float)
     separation = _separation(accuracy)

@@ -27,7 +27,6 @@ def test_it_can_be_chosen_and_described(learner):
     assert LEARNERS[Method(classifier=learner.name).classifier] is learner
     assert learner.title[0].isupper()
     assert learner.description.startswith(("a ", "an ")) and not learner.description.endswith(".")
-    assert learner.steepest > 0
 
 
 def test_it_finds_a_rare_class(learner):

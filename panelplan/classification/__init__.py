@@ -1,4 +1,4 @@
-"""Every fitted model: classify, lock, finalise and predict."""
+"""Every fitted model: classify, lock, finalise, predict and validate."""
 
 from panelplan.classification.calls import (
     Calls,
@@ -14,6 +14,7 @@ from panelplan.classification.matching import UnknownLabels
 from panelplan.classification.model import LockedModel, load_model
 from panelplan.classification.reading import read_like
 from panelplan.classification.screen import NO_CALL
+from panelplan.classification.validation import Validated, validate_model
 from panelplan.settings import ClassifierSettings
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "FinalModel",
     "LockedModel",
     "UnknownLabels",
+    "Validated",
     "classify_new",
     "explain",
     "fit_classification",
@@ -34,5 +36,6 @@ __all__ = [
     "lock_study",
     "read_like",
     "train_final",
+    "validate_model",
     "validated_calls",
 ]

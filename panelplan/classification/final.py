@@ -1,21 +1,24 @@
 """The last step of the design: train on the panel's own assay, and hold it against the plan."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from ebc_core.calibration import Calibration
-from empd_core import study_folds
+from empd_core import metrics, study_folds
 from empd_core.patients import Patients
-from empd_core.sample_size import accuracy_interval
+from empd_core.sample_size import accuracy_interval, exact_interval
+from empd_core.threshold import RATES, OperatingPoint, Rate, choose_threshold
 from panelplan.advice import advise, exact_percent
 from panelplan.classification import locking
 from panelplan.classification.checks import with_means, without_failures
+from panelplan.classification.fingerprints import Fingerprints
 from panelplan.classification.limits import fit_screen, narrow
 from panelplan.classification.matching import match_assay, planned_classes, seen_in_discovery
-from panelplan.classification.model import LockedModel
-from panelplan.classification.summary import describe_model, model_cautions
+from panelplan.classification.model import LockedModel, case_scores
+from panelplan.classification.summary import describe_model, model_cautions, with_interval
 from panelplan.cohort import Cohort
 from panelplan.dataset import Classes, Dataset, class_sizes
 from panelplan.errors import refusing
@@ -41,6 +44,8 @@ class Tested:
     specificity: float
     auc: float
     calls: pd.DataFrame
+    # The rates at a threshold that balances them, if the model's own is set for one of them.
+    balanced: tuple[float, float] | None = None
 
     @property
     def no_calls(self) -> int:
@@ -48,11 +53,19 @@ class Tested:
 
     @property
     def accuracy(self) -> float:
-        return (self.sensitivity + self.specificity) / 2
+        return sum(self.balanced or (self.sensitivity, self.specificity)) / 2
 
     @property
     def interval(self) -> tuple[float, float]:
-        return accuracy_interval(self.sensitivity, self.specificity, self.patients)
+        sensitivity, specificity = self.balanced or (self.sensitivity, self.specificity)
+        return accuracy_interval(sensitivity, specificity, self.patients)
+
+    def figure(self, rate: Rate | None) -> tuple[float, float, float]:
+        """That rate, or else the balanced accuracy, with the ends of its 95% interval."""
+        if rate is None:
+            return self.accuracy, *self.interval
+        value, patients = getattr(self, rate), self.patients[RATES.index(rate)]
+        return value, *exact_interval(value * patients, patients)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,33 +75,40 @@ class FinalModel:
     model: LockedModel
     genes: pd.DataFrame  # a row a planned marker: gene, symbol, measured_as, status
     tested: Tested | None  # None with too few new patients
-    expected: float  # the plan's accuracy for its design
+    expected: float  # the plan's figure for its design
     required: float  # the pass mark that the plan printed
     may_be_technical: bool
     details: tuple[str, ...]
+    rate: Rate | None = None  # which those two are of, under a clinical target; else the accuracy
 
     @property
     def plan_met(self) -> bool | None:
         """None where the data cannot tell."""
         if self.tested is None:
             return None
-        low, high = self.tested.interval
-        if high < self.required:
+        _, low, high = self.tested.figure(self.rate)
+        if high < self.required or self._threshold_fails:
             return False
         are_most_called = self.tested.no_calls <= MOST_NO_CALLS * len(self.tested.calls)
         is_sound = are_most_called and not self.may_be_technical
         return True if low >= self.required and is_sound else None
 
     @property
+    def _threshold_fails(self) -> bool:
+        """It aims at its rate, so only a shortfall beyond chance counts against it."""
+        point = self.model.operating_point
+        return bool(point and self.tested and self.tested.figure(point.rate)[2] < point.level)
+
+    @property
     def verdict(self) -> str:
-        """Whether the plan was met, in one sentence."""
+        """Whether the plan was met, and by which figures."""
         if self.tested is None:
             return (
                 "The plan cannot be tested on these samples: that takes at least "
                 f"{FEWEST_NEW_PATIENTS} patients in each class who were not in discovery, and who "
                 "can be called."
             )
-        accuracy, (low, high) = self.tested.accuracy, self.tested.interval
+        value, low, high = self.tested.figure(self.rate)
         if self.plan_met is not None:
             lead = "The plan was met" if self.plan_met else "The plan was not met"
         elif self.may_be_technical:
@@ -98,16 +118,22 @@ class FinalModel:
             )
         elif low >= self.required:
             lead = "The plan looks met, though too many samples could not be called"
-        elif accuracy >= self.required:
+        elif value >= self.required:
             lead = "The plan looks met, though the interval also allows a shortfall"
         else:
             lead = "The plan looks missed, though the interval also allows that it was met"
-        unjudged, patients = self.tested.no_calls, counted(sum(self.tested.patients), "new patient")
-        return (
-            f"{lead}: the balanced accuracy on {patients} is {accuracy:.1%} (95% interval "
-            f"{low:.1%} to {high:.1%}), where the plan required {exact_percent(self.required)} and "
-            f"expected {self.expected:.1%}."
-        ) + f" No call was made for {counted(unjudged, 'further sample')}." * bool(unjudged)
+        patients = counted(sum(self.tested.patients), "new patient")
+        text = (
+            f"{lead}: the {self.rate or 'balanced accuracy'} on {patients} is "
+            f"{with_interval(value, low, high)}, where the plan required "
+            f"{exact_percent(self.required)} and expected {self.expected:.1%}."
+        )
+        if point := self.model.operating_point:
+            reached = with_interval(*self.tested.figure(point.rate))
+            text += f" The threshold was set for {point}, and gave {reached}."
+        if unjudged := self.tested.no_calls:
+            text += f" No call was made for {counted(unjudged, 'further sample')}."
+        return text
 
     @property
     def text(self) -> list[str]:
@@ -146,19 +172,26 @@ def train_final(study: Study, phase2: Cohort, classes: Classes | None = None) ->
     preprocessor = narrow(dataset, np.arange(len(dataset.genes)))
     tested = None
     if _can_test(dataset, np.flatnonzero(~in_discovery)):
-        calibration, tested = _cross_validate(dataset, preprocessor, in_discovery, method)
+        held_out, tested = _cross_validate(dataset, preprocessor, in_discovery, study)
     else:
-        calibration = locking.calibrate_study(study, panel.design.genes)
+        held_out = locking.hold_out(study, panel.design.genes)
     if tested is None:
-        caution = "This model is untested on its assay, so its probabilities may not hold."
+        caution = (
+            "This model is untested on its assay, so its threshold and probabilities may not hold."
+        )
         dataset = replace(dataset, cautions=(*dataset.cautions, caution))
 
-    model = replace(_trained(dataset, preprocessor, method), calibration=calibration)
-    answer = advise(study)
+    fingerprints = Fingerprints.of(dataset, preprocessor, study.dataset)
+    model = locking.for_use(_trained(dataset, preprocessor, method), study, held_out, fingerprints)
+    answer, target = advise(study), study.target
     assert answer.expected and answer.required_accuracy  # a study with a panel has a design
-    expected, required = answer.expected["accuracy"], answer.required_accuracy
+    rate = target.point.other if target.point and target.is_clinical else None
+    planned = (
+        answer.expected[rate or "accuracy"],
+        target.level if rate else answer.required_accuracy,
+    )
     details = _details(dataset, tested, int(in_discovery.sum()))
-    return FinalModel(model, genes, tested, expected, required, bool(dataset.technical), details)
+    return FinalModel(model, genes, tested, *planned, bool(dataset.technical), details, rate)
 
 
 def _details(dataset: Dataset, tested: Tested | None, n_seen: int) -> tuple[str, ...]:
@@ -190,19 +223,19 @@ def _trained(dataset: Dataset, preprocessor: Preprocessor, method: Method) -> Lo
 
 
 def _cross_validate(
-    dataset: Dataset,
-    preprocessor: Preprocessor,
-    in_discovery: np.ndarray,
-    method: Method,
-) -> tuple[Calibration, Tested | None]:
-    """Each fold's model treats its held-out samples just as `predict` would."""
+    dataset: Dataset, preprocessor: Preprocessor, in_discovery: np.ndarray, study: Study
+) -> tuple[locking.HeldOut, Tested | None]:
+    """Each fold's model treats its held-out samples just as `predict` would.
+
+    Its threshold is chosen from the scores of the other folds.
+    """
     new, samples = np.flatnonzero(~in_discovery), pd.Index(dataset.samples)
-    y, patients, cohort = dataset.y, dataset.patients, dataset.cohort
+    y, patients, cohort, point = dataset.y, dataset.patients, dataset.cohort, study.target.point
     batches = None if dataset.batches is None else dataset.batches[new]
     folds = study_folds(
-        y[new], patients[new], batches=batches, n_folds=FOLDS, random_state=method.seed
+        y[new], patients[new], batches=batches, n_folds=FOLDS, random_state=study.method.seed
     )
-    scores, held_out = np.full((len(y), 2), np.nan), []
+    scores, is_sound, fitted = np.empty((len(new), 2)), np.empty(len(new), bool), []
     for train, test in folds:
         rows, ids = np.r_[np.flatnonzero(in_discovery), new[train]], samples[new[test]]
         training = replace(
@@ -211,19 +244,30 @@ def _cross_validate(
             endpoint=dataset.endpoint.subset(rows),
             groups=patients[rows],
         )
-        model = _trained(training, preprocessor, method)
+        model = _trained(training, preprocessor, study.method)
         part = replace(cohort, values=cohort.values.loc[ids], samples=cohort.samples.loc[ids])
         screened = model.screened(part)
-        scores[new[test]] = model.learner.scores(screened.values)
-        held_out.append((model, screened, ids))
+        scores[test], is_sound[test] = model.learner.scores(screened.values), screened.reasons == ""
+        fitted.append((model, screened, test))
 
-    calibration = locking.calibrate(method.classifier, scores[new], y[new], patients[new])
-    tables = (
-        replace(model, calibration=calibration).judge(screened).table(ids, model.classes)
-        for model, screened, ids in held_out
-    )
-    calls = pd.concat(tables).set_index("sample").loc[samples[new]]
-    return calibration, _tested(dataset, new, calls, scores[new, 1] - scores[new, 0])
+    # A sample that the screen turns away is never called, so it has no say in the threshold.
+    used = np.flatnonzero(is_sound) if _can_test(dataset, new[is_sound]) else np.arange(len(new))
+    held_out = locking.HeldOut.of(dataset, new[used], scores[used], fixed_genes=True)
+    lead, tables = case_scores(scores), []
+    for model, screened, test in fitted:
+        others = np.setdiff1d(used, test)
+        if len(np.unique(y[new[others]])) < 2:  # one fold holds a whole class's sound samples
+            others = np.setdiff1d(np.arange(len(new)), test)
+        choose = partial(choose_threshold, lead[others], _patients(dataset, new[others]))
+        model = replace(model, calibration=held_out.calibration, threshold=choose(point))
+        table = model.judge(screened).table(samples[new[test]], model.classes).set_index(test)
+        tables.append(table.assign(threshold=model.threshold, balanced=choose(None)))
+    calls = pd.concat(tables).sort_index().assign(score=lead)
+    return held_out, _tested(dataset, new, calls, point)
+
+
+def _patients(dataset: Dataset, rows: np.ndarray) -> Patients:
+    return Patients.of(dataset.y[rows], dataset.patients[rows])
 
 
 def _can_test(dataset: Dataset, rows: np.ndarray) -> bool:
@@ -232,22 +276,18 @@ def _can_test(dataset: Dataset, rows: np.ndarray) -> bool:
 
 
 def _tested(
-    dataset: Dataset, rows: np.ndarray, calls: pd.DataFrame, scores: np.ndarray
+    dataset: Dataset, rows: np.ndarray, calls: pd.DataFrame, point: OperatingPoint | None
 ) -> Tested | None:
     is_called = (calls.reason == "").to_numpy()
-    called = rows[is_called]
-    if not _can_test(dataset, called):
+    if not _can_test(dataset, rows[is_called]):
         return None
-    codes = np.unique(dataset.patients[called], return_inverse=True)[1]
-    patients = Patients(dataset.y[called], codes)
-    measures = dataset.endpoint.measure(scores[is_called].astype(np.float32), patients)
-    sensitivity, specificity, auc = measures.tolist()
-    table = {
-        "sample": calls.index,
-        "true_class": dataset.endpoint.labels[rows],
-        "call": calls.call.to_numpy(),
-        "score": np.where(is_called, scores, np.nan),
-        "reason": calls.reason.to_numpy(),
-    }
+    patients, called = _patients(dataset, rows[is_called]), calls[is_called]
+    (sensitivity, specificity), balanced = (
+        np.array(metrics.rates((called.score > threshold).to_numpy(), patients)).tolist()
+        for threshold in (called.threshold, called.balanced)
+    )
+    auc = metrics.auc(called.score.to_numpy(), patients).item()
+    table = calls.assign(true_class=dataset.endpoint.labels[rows], score=called.score)
+    table = table[["sample", "true_class", "call", "score", "reason", "threshold"]]
     sizes = tuple(patients.per_class.tolist())
-    return Tested(sizes, sensitivity, specificity, auc, pd.DataFrame(table))
+    return Tested(sizes, sensitivity, specificity, auc, table, tuple(balanced) if point else None)

@@ -21,6 +21,7 @@ from empd_core.endpoint import categorical
 from empd_core.patients import Patients
 from empd_core.ranking import Statistic
 from empd_core.signal import SIGNIFICANCE
+from panelplan.classification.fingerprints import Fingerprints
 from panelplan.classification.limits import fit_screen, narrow
 from panelplan.classification.locking import TECHNICAL, choose_panel, lock
 from panelplan.classification.model import LockedModel
@@ -173,7 +174,8 @@ def lock_classification(result: Classification) -> LockedModel:
     """The Classifier's model. Raises InputError if it may not be handed over."""
     if result.why_no_model:
         raise InputError(result.why_no_model)
-    return result.model
+    model = result.model
+    return replace(model, fingerprints=Fingerprints.of(result.dataset, model.preprocessor))
 
 
 @refusing()

@@ -1,6 +1,6 @@
 """Fit, calibrate and lock the model of a study."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -8,11 +8,15 @@ import pandas as pd
 
 from ebc_core.calibration import Calibration, fit_calibration
 from empd_core import rank_genes, study_folds
+from empd_core.patients import Patients
 from empd_core.ranking import Statistic
 from empd_core.record import package_versions
+from empd_core.threshold import OperatingPoint, choose_threshold
 from panelplan import __version__
+from panelplan.advice import advise
+from panelplan.classification.fingerprints import Fingerprints
 from panelplan.classification.limits import fit_screen, narrow
-from panelplan.classification.model import LockedModel, Training
+from panelplan.classification.model import LockedModel, PassMarks, Training, case_scores
 from panelplan.classification.screen import Screen
 from panelplan.dataset import Dataset
 from panelplan.errors import InputError, refusing
@@ -22,13 +26,38 @@ from panelplan.study import Study
 from panelplan.study.candidates import Candidates
 from panelplan.study.panel import Panel
 
-CALIBRATION_FOLDS = 10
+# Large folds keep less of the luck by which a weak pilot passed the signal test.
+SPLITS, FOLDS = 3, 4
 TECHNICAL = "There is no locked model, because the difference between the classes may be technical."
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """The scores of patients who had no part in choosing the genes or the weights."""
+
+    scores: np.ndarray  # (samples, classes)
+    patients: Patients
+    calibration: Calibration
+
+    @classmethod
+    def of(
+        cls, dataset: Dataset, rows: np.ndarray, scores: np.ndarray, *, fixed_genes: bool
+    ) -> "HeldOut":
+        """From the `scores` of the dataset's `rows`."""
+        y, patients = dataset.y[rows], dataset.patients[rows]
+        counts = np.array(dataset.endpoint.sizes())
+        calibration = fit_calibration(scores, y, patients, counts, fixed_genes=fixed_genes)
+        return cls(scores, Patients.of(y, patients), calibration)
+
+    def threshold(self, point: OperatingPoint | None) -> float:
+        return choose_threshold(case_scores(self.scores), self.patients, point)
 
 
 @refusing()
 def lock_study(study: Study) -> LockedModel:
     """The study's classifier on the exported panel, trained on every uploaded patient.
+
+    Its threshold, prevalence and pass marks are those of the study's goal.
 
     Raises
     ------
@@ -41,8 +70,28 @@ def lock_study(study: Study) -> LockedModel:
     learner = LEARNERS[method.classifier].fit(dataset.X[:, columns], dataset.y)
     preprocessor = narrow(dataset, columns, also=panel.references.index)
     screen = fit_screen(dataset, preprocessor, partial(_choose_panel, study, len(columns)))
-    calibration = calibrate_study(study, len(columns))
-    return lock(dataset, preprocessor, screen, learner, calibration, method.seed)
+    model = lock(dataset, preprocessor, screen, learner, Calibration(), method.seed)
+    fingerprints = Fingerprints.of(dataset, preprocessor)
+    return for_use(model, study, hold_out(study, len(columns)), fingerprints)
+
+
+def for_use(
+    model: LockedModel, study: Study, held_out: HeldOut, fingerprints: Fingerprints
+) -> LockedModel:
+    """The model, set for the use that the study plans."""
+    point, prevalence = study.target.point, study.goal.prices.prevalence
+    sizes = advise(study).other_sizes
+    assert sizes  # a study with a panel has a design
+    lowest = sizes.inputs.lowest_sensitivity, sizes.inputs.lowest_specificity
+    return replace(
+        model,
+        calibration=held_out.calibration,
+        priors=np.array([1 - prevalence, prevalence]),
+        threshold=held_out.threshold(point),
+        operating_point=point,
+        pass_marks=PassMarks(*lowest, sizes.powered),
+        fingerprints=fingerprints,
+    )
 
 
 def require_panel(study: Study) -> Panel:
@@ -61,23 +110,18 @@ def require_panel(study: Study) -> Panel:
     return study.panel
 
 
-def calibrate_study(study: Study, n_genes: int) -> Calibration:
-    """On held-out patients, who had no part in choosing their fold's genes."""
+def hold_out(study: Study, n_genes: int) -> HeldOut:
+    """Each fold chooses its own genes. A patient's scores from the splits count as one."""
     dataset, method = study.dataset, study.method
-    X, y = dataset.X, dataset.y
-    scores = np.full((len(y), len(dataset.classes)), np.nan)
-    folds = study_folds(
-        y,
-        dataset.groups,
-        batches=dataset.batches,
-        n_folds=CALIBRATION_FOLDS,
-        random_state=method.seed,
-    )
-    for train, test in folds:
-        genes = X[:, _choose_panel(study, n_genes, train)]
-        learner = LEARNERS[method.classifier].fit(genes[train], y[train])
-        scores[test] = learner.scores(genes[test])
-    return calibrate(method.classifier, scores, y, dataset.patients)
+    X, y, rows, scores = dataset.X, dataset.y, [], []
+    split = partial(study_folds, y, dataset.groups, batches=dataset.batches, n_folds=FOLDS)
+    for repeat in range(SPLITS):
+        for train, test in split(random_state=method.seed + repeat):
+            genes = X[:, _choose_panel(study, n_genes, train)]
+            learner = LEARNERS[method.classifier].fit(genes[train], y[train])
+            rows.append(test)
+            scores.append(learner.scores(genes[test]))
+    return HeldOut.of(dataset, np.concatenate(rows), np.concatenate(scores), fixed_genes=False)
 
 
 def choose_panel(
@@ -99,15 +143,6 @@ def _choose_panel(study: Study, n_genes: int, train: np.ndarray) -> np.ndarray:
     return choose_panel(study.evaluation.candidates, study.method.statistic, X, y, n_genes)
 
 
-def calibrate(
-    classifier: str, scores: np.ndarray, y: np.ndarray, patients: np.ndarray
-) -> Calibration:
-    """Without an allowance for class size, so that the calls stay those that were planned."""
-    steepest = LEARNERS[classifier].steepest
-    fitted = fit_calibration(steepest * scores, y, patients, counts=np.ones(scores.shape[1]))
-    return replace(fitted, sharpness=steepest * fitted.sharpness, allowance=0.0)
-
-
 def lock(
     dataset: Dataset,
     preprocessor: Preprocessor,
@@ -116,6 +151,7 @@ def lock(
     calibration: Calibration,
     seed: int,
 ) -> LockedModel:
+    """A model that calls the most probable of classes that are equally common."""
     columns = pd.Index(dataset.genes).get_indexer(preprocessor.genes)
     n_classes = len(dataset.classes)
     return LockedModel(
@@ -129,7 +165,7 @@ def lock(
             cautions=dataset.cautions,
         ),
         versions={"panelplan": __version__, **dict(package_versions())},
-        threshold=0.5 if n_classes == 2 else None,
+        threshold=None,
         priors=np.full(n_classes, 1 / n_classes),
         calibration=calibration,
         learner=learner,

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,11 @@ import pandas as pd
 from pydantic import TypeAdapter
 
 from ebc_core.calibration import Calibration
+from empd_core.sample_size import PoweredValidation
+from empd_core.threshold import OperatingPoint
 from panelplan.arrays import Floats
 from panelplan.classification import version1
+from panelplan.classification.fingerprints import Fingerprints
 from panelplan.classification.screen import NO_CALL, Screen, Screened
 from panelplan.cohort import Cohort
 from panelplan.errors import InputError
@@ -19,7 +22,7 @@ from panelplan.learners import Fitted
 from panelplan.preprocessing import Preprocessor
 
 FORMAT = "panelplan-model"
-VERSION = 2
+VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,15 @@ class Training:
     seed: int
     digest: str
     cautions: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class PassMarks:
+    """The rates that a validation study must show the test to exceed, and the study planned."""
+
+    lowest_sensitivity: float | None = None
+    lowest_specificity: float | None = None
+    planned: PoweredValidation | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +62,8 @@ class Prediction:
             "genes_missing": self.genes_missing,
             "reason": self.reasons,
         }
+        if len(classes) == 2:
+            columns["score"] = case_scores(self.scores)
         return pd.DataFrame(columns)
 
 
@@ -64,9 +78,13 @@ class LockedModel:
     symbols : tuple of str or None
         Of `genes`.
     threshold : float or None
-        On the probability of the case; None with more than two classes.
+        The case's lead in score above which it is called. With None, the most probable class is.
     priors : ndarray of shape (n_classes,)
-        Each class's assumed share of those tested.
+        Each class's assumed share of those tested. A threshold's calls do not depend on them.
+    operating_point : OperatingPoint or None
+        What the threshold was chosen for; None if for a balance of both rates.
+    fingerprints : Fingerprints or None
+        Of the training patients. Format versions 1 and 2 have none.
     """
 
     classes: tuple[str, ...]
@@ -79,6 +97,9 @@ class LockedModel:
     learner: Fitted
     screen: Screen
     preprocessor: Preprocessor
+    operating_point: OperatingPoint | None = None
+    pass_marks: PassMarks = PassMarks()
+    fingerprints: Fingerprints | None = None
 
     @property
     def genes(self) -> tuple[str, ...]:
@@ -88,14 +109,21 @@ class LockedModel:
     def classifier(self) -> str:
         return self.learner.name
 
+    @property
+    def checksum(self) -> str:
+        """That of its model.json in today's format."""
+        return json.loads(self.to_json())["checksum"]
+
     def predict(self, cohort: Cohort) -> pd.DataFrame:
         """Call each sample on its own.
 
         Returns
         -------
         DataFrame
-            A row a sample, with `sample`, `call`, `confidence`, `p_CLASS`, `genes_missing` and
-            `reason`. One that cannot be judged gets "no call" and a reason.
+            A row a sample, with `sample`, `call`, `confidence`, `p_CLASS`, `genes_missing`,
+            `reason` and, of two classes, the `score` that is held against the threshold.
+            `confidence` is the probability of the class called, at the model's priors. A sample
+            that cannot be judged gets "no call" and a reason.
 
         Raises
         ------
@@ -108,19 +136,27 @@ class LockedModel:
         return self.screen.apply(self.preprocessor, self.preprocessor.matched(cohort))
 
     def judge(self, screened: Screened) -> Prediction:
-        """Where calibration leaves the classes level, the classifier's own score decides."""
-        reasons = screened.settled(
-            lambda X: self.probabilities(self.learner.scores(X)), self.genes
-        ).reasons
+        reasons = screened.settled(self._leanings, self.genes).reasons
         scores = self.learner.scores(screened.values)
         probabilities = self.probabilities(scores)
-        bars = 0 if self.threshold is None else np.array([1 - self.threshold, self.threshold])
-        calls = np.lexsort((scores, (probabilities - bars).round(12)))[:, -1]
+        if self.threshold is None:  # where calibration leaves the classes level, the score decides
+            calls = np.lexsort((scores, probabilities.round(12)))[:, -1]
+        else:
+            calls = (case_scores(scores) > self.threshold).astype(int)
         scores[reasons != ""] = probabilities[reasons != ""] = np.nan
         return Prediction(calls, scores, probabilities, screened.failed.sum(axis=1), reasons)
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         return self.calibration.posteriors(scores, np.array(self.training.samples), self.priors)
+
+    def _leanings(self, X: np.ndarray) -> np.ndarray:
+        """Probabilities that are level where the call changes, to tell how narrow a call is."""
+        scores = self.learner.scores(X)
+        if self.threshold is None:
+            return self.probabilities(scores)
+        even = np.ones(2)
+        calibration = replace(self.calibration, allowance=0.0)
+        return calibration.posteriors(scores - [0, self.threshold], even, even)
 
     def to_json(self) -> bytes:
         """The content of model.json."""
@@ -128,6 +164,11 @@ class LockedModel:
         learner, preprocessing = fields.pop("learner"), fields.pop("preprocessor")
         named = {"genes": preprocessing.pop("genes"), "classifier": learner.pop("name")}
         return _sealed(named | fields | {"parameters": learner, "preprocessing": preprocessing})
+
+
+def case_scores(scores: np.ndarray) -> np.ndarray:
+    """The case's lead over the control, from a learner's scores (samples, 2)."""
+    return scores[:, 1] - scores[:, 0]
 
 
 def load_model(data: bytes) -> LockedModel:
@@ -139,6 +180,8 @@ def load_model(data: bytes) -> LockedModel:
         fields = content | {"learner": learner, "preprocessor": preprocessor}
         if content["format_version"] == 1:
             fields |= version1.upgraded(fields)
+        if content["format_version"] < 3:  # their threshold was always a probability of one half
+            fields["threshold"] = None
         return TypeAdapter(LockedModel).validate_python(fields)
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(

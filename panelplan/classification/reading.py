@@ -48,7 +48,8 @@ def read_like(training: Preprocessor, *paths: Source, **options: Any) -> Cohort:
                 return _on_nearest_strand(training, partial(read_like, training, *paths, **given))
             return _with_empty_samples(cohort)
         readings.setdefault(found, cohort)
-    if refusals and not any(readings):
+    is_oriented = readings and "samples" in given  # a sheet fits one orientation alone
+    if refusals and not any(readings) and not is_oriented:
         raise refusals[0]
     return readings[max(readings)]  # which is then refused for the genes that it lacks
 

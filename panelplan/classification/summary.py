@@ -18,6 +18,7 @@ from panelplan.wording import SCALE_NAMES, counted, listed
 
 LEAST_TRUST = 0.5
 _MOST_REASONS = 3
+_NEARLY_EVEN = 0.1
 USE = "For research only, not for diagnosing a patient."
 UNCONFIRMED = (
     "Too few held-out patients have confirmed this model, so its probabilities are held near the "
@@ -98,9 +99,40 @@ def describe_model(model: LockedModel) -> str:
     return (
         f"{model.learner.title} on {counted(len(model.genes), 'gene')}, trained on "
         f"{SCALE_NAMES[model.preprocessor.steps.scale]} of "
-        f"{' and '.join(f'{n} {name}' for name, n in classes)} patients. Probabilities assume "
-        f"{' and '.join(f'{prior:.0%} {name}' for name, prior in priors)} among those tested. {USE}"
+        f"{' and '.join(f'{n} {name}' for name, n in classes)} patients. "
+        f"{_describe_threshold(model)} Probabilities assume "
+        f"{' and '.join(f'{share(prior)} {name}' for name, prior in priors)} among those tested. "
+        f"{USE}"
     )
+
+
+def _describe_threshold(model: LockedModel) -> str:
+    if model.threshold is None:
+        return "It calls the most probable class."
+    point, (control, case) = model.operating_point, model.classes
+    at = model.probabilities(np.array([[0, model.threshold]]))[0, 1]
+    text = (
+        f"Its threshold is set {f'for {point}' if point else 'to balance both rates'}, and lies at "
+        f"a probability of {share(at)} for {case}."
+    )
+    if abs(at - 0.5) > _NEARLY_EVEN:
+        lesser, greater = (case, control) if at < 0.5 else (control, case)
+        text += (
+            f" So a call of {lesser} means that {lesser} is not ruled out, although {greater} may "
+            "be more probable; the confidence is the chance that a call is right."
+        )
+    return text
+
+
+def share(value: float) -> str:
+    """A percentage that does not round a rare class to nothing."""
+    rarer = min(value, 1 - value)
+    decimals = 0 if rarer >= 0.01 else min(-int(np.floor(np.log10(rarer + 1e-12))) - 2, 4)
+    return f"{value:.{decimals}%}"
+
+
+def with_interval(value: float, low: float, high: float) -> str:
+    return f"{value:.1%} (95% interval {low:.1%} to {high:.1%})"
 
 
 def model_cautions(model: LockedModel) -> list[str]:

@@ -11,10 +11,11 @@ from panelplan.cli.inspect import inspect
 from panelplan.cli.plan import plan
 from panelplan.cli.predict import predict
 from panelplan.cli.terminal import make_printing_safe
+from panelplan.cli.validate import validate
 from panelplan.errors import InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (inspect, plan, classify, predict, finalise):
+for command in (inspect, plan, classify, predict, finalise, validate):
     app.command(cls=ClassifyCommand if command is classify else None)(command)
 
 

@@ -71,10 +71,10 @@ class GoalOptions:
     def changes(self, saved: "Goal") -> dict[str, Any]:
         """As `Plan.edit` takes them, such that they win over the `saved` goal."""
         given = only_given(vars(self))
-        given |= {name: _share(name, given[name]) for name in _SHARES if name in given}
+        given |= {name: parse_share(name, given[name]) for name in _SHARES if name in given}
         given |= dict(map(_price, given.pop("price", ())))
         if "prevalence" in given:
-            given["prices.prevalence"] = _share("prevalence", given.pop("prevalence"))
+            given["prices.prevalence"] = parse_share("prevalence", given.pop("prevalence"))
         if self.question is not None:
             given["question"] = _one_of("question", self.question, ("diagnosis", "prognosis"))
         if "purpose" in given:
@@ -114,14 +114,14 @@ class ValidationOptions:
 
     def changes(self) -> dict[str, float]:
         given = only_given(vars(self))
-        return {f"validation.{name}": _share(name, text) for name, text in given.items()}
+        return {f"validation.{name}": parse_share(name, text) for name, text in given.items()}
 
 
 def _flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def _share(name: str, text: str) -> float:
+def parse_share(name: str, text: str) -> float:
     """From 0.9 or 90%. A bare 90 is left for the settings to refuse, as 1 could mean either."""
     number = text.strip().removesuffix("%")
     try:
@@ -156,7 +156,7 @@ def _price(entry: str) -> tuple[str, float]:
     name, _, value = entry.partition("=")
     name = name.strip().replace("-", "_")
     if name == "prevalence":
-        return "prices.prevalence", _share(name, value)
+        return "prices.prevalence", parse_share(name, value)
     try:
         return f"prices.{name}", type(placeholders[name])(value)
     except (KeyError, ValueError):

@@ -37,7 +37,7 @@ def predict(
         write_files(path.parent, {path.name: csv_bytes(calls)}, overwrite=overwrite)
     # Only the table goes to standard output, so that it can be piped.
     typer.echo("\n".join([summary.describe_model(locked), *cohort.notes]), err=True)
-    shown = calls if any(calls.reason) else calls.drop(columns="reason")
+    shown = calls.loc[:, : "reason" if any(calls.reason) else "genes_missing"]
     typer.echo(shown.to_string(index=False, float_format="{:.3f}".format, na_rep="-"))
     if errors := summary.error_count(calls, cohort, locked.classes):
         typer.echo(errors, err=True)

@@ -20,8 +20,6 @@ class Learner(ABC):
         For a menu.
     description : str
         Completes "The classifier is ..." in the methods.
-    steepest : float
-        The most log odds that calibration may make of one unit of score.
     is_forecast_basis : bool
         Whether the forecast was fitted to this classifier's learning curves.
     """
@@ -29,7 +27,6 @@ class Learner(ABC):
     name: str
     title: ClassVar[str]
     description: ClassVar[str]
-    steepest: ClassVar[float]
     is_forecast_basis: ClassVar[bool] = False
 
     @classmethod

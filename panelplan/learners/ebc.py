@@ -18,7 +18,6 @@ class Ebc(Learner):
         "an empirical Bayes classifier that pools variances within groups of genes of similar "
         "abundance (reconstructed from Ji et al. 2005), with equal priors for the two classes"
     )
-    steepest = 1.0  # its scores are log odds already
 
     group: Integers
     means: Floats

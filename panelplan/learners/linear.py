@@ -20,7 +20,6 @@ class Linear(Learner):
         "by the share sqrt(m) / |t|, for m genes and that gene's t statistic. These rules were "
         "fixed in advance and not tuned"
     )
-    steepest = 20.0  # the classes' means are at -1 and +1
 
     centre: Floats  # (genes,)
     scale: Floats  # (genes,)

@@ -16,7 +16,6 @@ class Svm(Learner):
         "a support vector machine (Cortes and Vapnik 1995) with a radial kernel on standardised "
         "genes, with C = 1 and gamma = 1 / the number of genes, fixed in advance and not tuned"
     )
-    steepest = 20.0  # its margin is 1
     is_forecast_basis = True
 
     mean: Floats  # (genes,)

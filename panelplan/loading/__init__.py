@@ -6,7 +6,13 @@ Dataset without it. So a wrong file followed by the right one loses nothing.
 
 from panelplan.loading.cache import Cache
 from panelplan.loading.data import Loaded, load, prepared_today
-from panelplan.loading.models import classifier_settings, final_model, final_model_key
+from panelplan.loading.models import (
+    aim_of,
+    classifier_settings,
+    final_model,
+    final_model_key,
+    validated_model,
+)
 from panelplan.loading.reading import (
     Labels,
     Reading,
@@ -24,6 +30,7 @@ __all__ = [
     "Labels",
     "Loaded",
     "Reading",
+    "aim_of",
     "classifier_settings",
     "cohort_without_files",
     "final_model",
@@ -36,5 +43,6 @@ __all__ = [
     "reading_key",
     "reading_of",
     "revise",
+    "validated_model",
     "with_example",
 ]

@@ -1,18 +1,19 @@
-"""The classifier and the final model that a Plan asks for."""
+"""The classifier, the final model and the validation that a Plan asks for."""
 
 from collections.abc import Hashable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from panelplan.cohort import Cohort
 from panelplan.dataset import Dataset, case_and_control, without_samples
 from panelplan.errors import InputError
 from panelplan.loading.cache import Cache, remembered_or_refused
 from panelplan.loading.reading import read_files
-from panelplan.settings import ClassifierSettings, Goal, Plan
+from panelplan.settings import ClassifierSettings, Goal, Plan, ValidationStudy
 from panelplan.study import Study
 
 if TYPE_CHECKING:
-    from panelplan.classification import FinalModel
+    from panelplan.classification import FinalModel, LockedModel, Validated
 
 
 def classifier_settings(
@@ -61,9 +62,27 @@ def final_model(plan: Plan, study: Study, cache: Cache) -> "FinalModel":
     return remembered_or_refused(cache, final_model_key(plan, study), trained)
 
 
+def validated_model(model: "LockedModel", cohort: Cohort, study: ValidationStudy) -> "Validated":
+    """The model scored on `cohort`, which is what the study's files hold. Raises InputError."""
+    from panelplan.classification import validate_model
+
+    is_mapped = study.cases or study.controls
+    return validate_model(
+        model,
+        without_samples(cohort, study.left_out),
+        {"controls": study.controls, "cases": study.cases} if is_mapped else None,
+        lowest_sensitivity=study.lowest_sensitivity,
+        lowest_specificity=study.lowest_specificity,
+        shared_ids=study.shared_ids,
+    )
+
+
 def final_model_key(plan: Plan, study: Study) -> Hashable:
-    prevalence = replace(Goal.prices, prevalence=study.goal.prices.prevalence)
-    unpriced = replace(study.goal, prices=prevalence, budget=None, quoted=())
     design = plan.phase2.design or study.design
-    aim = unpriced, study.validation
-    return "final model", study.dataset.digest, study.method, aim, design, plan.phase2
+    return "final model", study.dataset.digest, study.method, aim_of(study), design, plan.phase2
+
+
+def aim_of(study: Study) -> Hashable:
+    """What of the goal a model is locked with."""
+    prevalence = replace(Goal.prices, prevalence=study.goal.prices.prevalence)
+    return replace(study.goal, prices=prevalence, budget=None, quoted=()), study.validation

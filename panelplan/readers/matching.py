@@ -15,7 +15,7 @@ def match(samples: Sequence[str], listed: Sequence[str]) -> dict[str, str]:
     """For each sample that can be matched, its ID as listed."""
     ours, theirs = set(samples) - {""}, set(listed) - {""}
     matched = {name: name for name in ours & theirs}
-    for key in (_spelling, _without_file_parts, _without_padding):
+    for key in (_spelling, _without_file_parts, without_padding):
         if len(matched) == min(len(ours), len(theirs)):
             break
         # Keys are compared among all IDs, so that "s1" is never taken for an "S1" that exists.
@@ -40,7 +40,7 @@ def _without_file_parts(name: str) -> str:
     return _spelling(sample_of_file(name) if is_file else name)
 
 
-def _without_padding(name: str) -> str:
+def without_padding(name: str) -> str:
     """Undoes lost leading zeros, a spreadsheet's "7.0", and a separator beside a letter."""
     name = _without_file_parts(re.sub(r"^(\d+)\.0$", r"\1", name))
     return re.sub(r"(?<!\d)0+(?=\d)|(?<=\D)\.|\.(?=\D)", "", name)

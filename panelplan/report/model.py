@@ -1,6 +1,6 @@
 """The specification of the model that `lock_study` makes."""
 
-from panelplan.classification.locking import CALIBRATION_FOLDS
+from panelplan.classification.locking import FOLDS
 from panelplan.report.document import Block, Heading, facts
 from panelplan.report.methods import describe_classifier, describe_pilot, describe_ranking
 from panelplan.study import Study
@@ -16,7 +16,7 @@ def model_section(study: Study) -> list[Block]:
         "Classifier": f"It is {describe_classifier(study)}.",
         "Training data": f"{describe_pilot(study)}.",
         "Output": "The probability of being a case, if both classes are equally common. It is "
-        f"calibrated on held-out patients in up to {CALIBRATION_FOLDS} folds, each of which "
+        f"calibrated on held-out patients in up to {FOLDS} folds, each of which "
         "chose its own genes.",
         "Threshold": "0.5, fixed in advance.",
         "No call": "A sample that is unlike the training samples, or whose call hangs on a failed "

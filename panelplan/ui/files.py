@@ -169,6 +169,7 @@ def further_samples(
     training: Preprocessor | None,
     *,
     label: str = _NEW_SAMPLES,
+    sheet_label: str = "Their sample sheet, if there is one",
     hint: str = _NEW_SAMPLES_HINT,
 ) -> Cohort | None:
     """Samples to call or to train on. None while a hint, a question or a refusal is on the page."""
@@ -176,7 +177,7 @@ def further_samples(
     with left:
         file_set.box("expression", label)
     with right:
-        file_set.box("sheet", "Their sample sheet" + ", if there is one" * (training is not None))
+        file_set.box("sheet", sheet_label)
     file_set.show()
     if not file_set.files.expression:
         st.info(hint)

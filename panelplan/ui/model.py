@@ -1,4 +1,4 @@
-"""The Locked model page: apply a model, or train the final one."""
+"""The Locked model page: apply a model, train the final one, or validate one."""
 
 from collections.abc import Callable
 from functools import partial
@@ -17,13 +17,14 @@ from panelplan.cohort import Cohort, Upload
 from panelplan.dataset import label_counts
 from panelplan.errors import InputError
 from panelplan.exports import csv_bytes
-from panelplan.loading import final_model
+from panelplan.loading import aim_of, final_model
 from panelplan.settings import Files, Pilot
 from panelplan.study import Study
 from panelplan.ui.answer import show_answer
 from panelplan.ui.data.groups import class_boxes
 from panelplan.ui.fields import field
 from panelplan.ui.files import FileSet, file_in_use, further_samples, upload_box
+from panelplan.ui.model_validation import show_validation
 from panelplan.ui.study import current_study, has_run, later_study, require_dataset, why_no_dataset
 from panelplan.ui.widgets import bullets, download, escaped, needs, show_table
 from panelplan.ui.workspace import workspace
@@ -36,6 +37,15 @@ _SOURCES = {
 
 
 def apply_tab() -> None:
+    _with_model("Model to apply", _apply)
+
+
+def validate_tab() -> None:
+    _with_model("Model to validate", show_validation)
+
+
+def _with_model(label: str, use: Callable[[LockedModel], None]) -> None:
+    """Both tabs share the choice of a model."""
     choices = workspace().plan.model
     upload_box("A locked model (model.json)", "model-file", _take_model)
     with st.container():
@@ -55,7 +65,7 @@ def apply_tab() -> None:
         )
     field(
         st.radio,
-        "Model to apply",
+        label,
         "model.source",
         value=source,
         options=list(models),
@@ -63,13 +73,14 @@ def apply_tab() -> None:
         horizontal=True,
     )
     try:
-        _apply(models[source]())
+        model = models[source]()
+        st.caption(escaped(summary.describe_model(model)))
+        use(model)
     except InputError as error:
         st.error(escaped(error))
 
 
 def _apply(model: LockedModel) -> None:
-    st.caption(escaped(summary.describe_model(model)))
     _warn(summary.model_cautions(model))
     if cohort := further_samples(FileSet("model.new_samples"), model.preprocessor):
         calls = model.predict(cohort)
@@ -98,7 +109,7 @@ def _models() -> dict[str, Callable[[], LockedModel]]:
     if space.plan.phase2.files.expression:
         models["final"] = lambda: _final(study).model
     if study.design:
-        key = "model", study.dataset, study.method, study.design
+        key = "model", study.dataset, study.method, study.design, aim_of(study)
         models["study"] = partial(space.remember, key, lambda: lock_study(study))
     return models
 
@@ -126,6 +137,7 @@ def final_tab() -> None:
         FileSet("phase2.files", store),
         None,
         label="Panel-stage measurements: qPCR Ct or NanoString",
+        sheet_label="Their sample sheet",
         hint="Include the reference genes, and name genes by ID or symbol. Keep the IDs of any "
         "discovery patients, so that they are recognised.",
     )

@@ -1,11 +1,14 @@
 """A population with known markers, measured on an array or by a targeted assay."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
+from empd_core.cost import Prices
 from panelplan.cohort import Cohort
 from panelplan.readers import Upload
-from panelplan.settings import Design, Method
+from panelplan.settings import Design, Goal, Method
 from panelplan.study import plan_study
 
 N_GENES, N_MARKERS = 300, 16
@@ -51,3 +54,7 @@ def assayed(study, values, *, scale="ct", extra=()):
 def as_file(values, *, genes_in_rows=True, corner=""):
     table = values.T if genes_in_rows else values
     return Upload("new.csv", table.to_csv(index_label=corner).encode())
+
+
+def for_use(study, prevalence=0.5, **rates):
+    return replace(study, goal=Goal(prices=Prices(prevalence=prevalence), **rates))

@@ -160,5 +160,5 @@ def test_labelled_new_samples_get_an_error_count(run, study):
     ) in said
     assert "wrong class" not in run("predict model.json new.csv")[2]
     calls = pd.read_csv("calls.csv")
-    assert " ".join(calls) == "sample call confidence p_normal p_tumour genes_missing reason"
+    assert " ".join(calls) == "sample call confidence p_normal p_tumour genes_missing reason score"
     assert list(with_headings(calls))[4:6] == ["Probability of tumour", "Genes missing"]

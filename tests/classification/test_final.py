@@ -12,7 +12,15 @@ from panelplan.dataset import prepare
 from panelplan.errors import InputError
 from panelplan.readers import read_cohort
 from panelplan.settings import Goal
-from tests.classification.planted import SYMBOLS, as_file, assayed, cohort_of, planned, simulate
+from tests.classification.planted import (
+    SYMBOLS,
+    as_file,
+    assayed,
+    cohort_of,
+    for_use,
+    planned,
+    simulate,
+)
 
 
 @pytest.fixture(scope="module")
@@ -172,12 +180,28 @@ def test_early_cycles_are_read_as_ct_by_a_ct_model(study, pilot, patients):
 
 def test_an_absolute_target_is_the_mark_whatever_the_plan_expected():
     weak = planned(prepare(cohort_of(*simulate(20, seed=0, effect=1))))
-    study = replace(weak, goal=Goal(0.95, absolute=True))
+    study = replace(weak, goal=Goal(0.97, absolute=True))
     values, labels = simulate(150, seed=27, effect=1, prefix="B")
     final = train_final(study, cohort_of(assayed(study, values), labels, "ct"))
-    assert final.expected < 0.95 and 0.8 < final.tested.accuracy < 0.92
-    assert (final.required, final.plan_met) == (0.95, False)
-    assert "required 95%" in final.verdict and "95%" in advise(study).pass_mark_text
+    assert final.expected < 0.97 and 0.8 < final.tested.accuracy < 0.92
+    assert (final.required, final.plan_met) == (0.97, False)
+    assert "required 97%" in final.verdict and "97%" in advise(study).pass_mark_text
+
+
+@pytest.mark.parametrize(("least", "met"), [(0.3, True), (0.9, False)])
+def test_a_clinical_target_is_judged_at_a_threshold_of_the_assays_own(study, least, met):
+    clinical = for_use(study, sensitivity=0.9, specificity=least)
+    values, labels = simulate(80, seed=28, effect=0.7, prefix="B")  # weaker than in the pilot
+    final = train_final(clinical, cohort_of(assayed(study, values), labels, "ct"))
+    assert (final.rate, final.required, final.plan_met) == ("specificity", least, met)
+    assert "set for 90% sensitivity" in final.verdict
+    assert final.tested.calls.threshold.nunique() == phase2.FOLDS
+    assert final.tested.sensitivity == pytest.approx(0.9, abs=0.03)
+    assert final.tested.balanced[1] > final.tested.specificity + 0.05
+
+    values, labels = simulate(200, seed=29, effect=0.7)
+    calls = final.model.predict(cohort_of(assayed(study, values), labels, "ct")).call
+    assert np.mean(calls[1::2] != "normal") == pytest.approx(0.9, abs=0.06)
 
 
 def test_reference_genes_count_by_their_mean_less_any_that_failed(study, patients):

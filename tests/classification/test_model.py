@@ -5,12 +5,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit, logit
 from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from ebc_core import EmpiricalBayesClassifier
+from empd_core import Binary
+from empd_core.threshold import OperatingPoint
 from panelplan.classification import (
     NO_CALL,
     ClassifierSettings,
@@ -23,11 +26,12 @@ from panelplan.classification import (
     summary,
     train_final,
 )
-from panelplan.classification.locking import calibrate_study
+from panelplan.classification.locking import choose_panel, hold_out
 from panelplan.dataset import prepare
 from panelplan.errors import InputError
+from panelplan.learners import LEARNERS
 from panelplan.preprocessing import Recipe
-from tests.classification.planted import as_file, cohort_of, planned, simulate
+from tests.classification.planted import as_file, cohort_of, for_use, planned, simulate
 
 HERE = Path(__file__).parent
 PEERS = {
@@ -42,7 +46,7 @@ def calls_for(model, values, **layout):
 
 @pytest.mark.parametrize("classifier", PEERS)
 @pytest.mark.parametrize("effect", [0.8, 1.5])
-def test_the_saved_model_makes_the_planned_classifiers_calls(classifier, effect):
+def test_the_saved_model_cuts_the_planned_classifiers_scores_at_its_threshold(classifier, effect):
     values, labels = simulate(30, seed=1, effect=effect)
     kept = (labels == "normal") | (np.arange(60) < 30)
     study = planned(prepare(cohort_of(values[kept], labels[kept])), classifier=classifier)
@@ -53,7 +57,11 @@ def test_the_saved_model_makes_the_planned_classifiers_calls(classifier, effect)
     assert list(model.genes) == genes
     calls = model.predict(new).call
     assert (calls == NO_CALL).mean() <= 0.05
-    assert ((calls == NO_CALL) | (calls == peer.predict(new.values[genes]))).all()
+    if classifier == "svm":
+        is_case = peer.decision_function(new.values[genes]) > model.threshold
+    else:
+        is_case = peer.predict_proba(new.values[genes])[:, 1] > expit(model.threshold)
+    assert ((calls == NO_CALL) | (calls == np.where(is_case, "tumour", "normal"))).all()
     assert load_model(model.to_json()).predict(new).equals(model.predict(new))
 
 
@@ -61,11 +69,44 @@ def test_the_saved_model_makes_the_planned_classifiers_calls(classifier, effect)
 def test_genes_chosen_from_noise_earn_no_confidence_and_no_model(classifier):
     noise = cohort_of(*simulate(20, seed=3, effect=0))
     by_hand = planned(prepare(noise), classifier=classifier)
-    assert calibrate_study(by_hand, 8).trust < 0.2
+    assert hold_out(by_hand, 8).calibration.trust < 0.2
     with pytest.raises(InputError, match="no evidence of signal"):
         lock_study(by_hand)
     with pytest.raises(InputError, match="no evidence of signal"):
         train_final(by_hand, noise)
+
+
+def test_thresholds_hold_on_new_patients_with_6_cases_and_34_controls(study):
+    """Other patients take the study's place, since planning each draw would be slow."""
+    new, truth = simulate(300, seed=50)
+    new, is_case, rates = new.to_numpy(), (truth == "tumour").to_numpy(), []
+    rows = (np.arange(68) % 2 == 0) | (np.arange(68) < 12)
+    y = np.arange(68)[rows] % 2
+    for seed in range(30):
+        X = simulate(34, seed=100 + seed)[0].to_numpy()[rows]
+        drawn = replace(study, dataset=replace(study.dataset, X=X, endpoint=Binary(y)))
+        genes = choose_panel(study.evaluation.candidates, "moderated", X, y, 8)
+        scores = LEARNERS["linear"].fit(X[:, genes], y).scores(new[:, genes])[:, 1]
+        cuts = map(hold_out(drawn, 8).threshold, (None, OperatingPoint("sensitivity", 0.9)))
+        rates.append([((scores > c)[is_case].mean(), (scores <= c)[~is_case].mean()) for c in cuts])
+    balanced, rule_out = np.mean(rates, axis=0)
+    assert abs(balanced[0] - balanced[1]) < 0.06 and balanced.min() > 0.85
+    assert 0.87 < rule_out[0] < 0.96
+
+
+def test_calls_follow_the_threshold_and_probabilities_the_prevalence(study):
+    new = cohort_of(*simulate(100, seed=51, effect=0.8))
+    new.values.iloc[::3, new.values.columns.get_loc(study.panel.markers.gene.iloc[0])] = np.nan
+    even, rare = (lock_study(for_use(study, share, sensitivity=0.98)) for share in (0.5, 0.02))
+    usual, calls = even.predict(new), rare.predict(new)
+    assert calls.call.equals(usual.call) and calls.reason.str.contains("hangs").any()
+    assert (logit(calls.p_tumour) - logit(usual.p_tumour)).dropna().tolist() == pytest.approx(
+        [logit(0.02)] * calls.p_tumour.count()
+    )
+    cases = calls[calls.call == "tumour"]
+    assert cases.confidence.equals(cases.p_tumour) and cases.confidence.min() < 0.1
+    assert "98% sensitivity" in summary.describe_model(rare)
+    assert "tumour is not ruled out" in summary.describe_model(rare)
 
 
 def test_probabilities_hold_for_new_patients():
@@ -186,7 +227,7 @@ def test_damaged_edited_and_newer_files_are_refused(example_model):
         b"\xff\xfe\x00": "not a PanelPlan model",
         b"[1]": "not a PanelPlan model",
         json.dumps(fields | {"threshold": 0.4}).encode(): "edited",
-        json.dumps(fields | {"format_version": 3}).encode(): "newer PanelPlan",
+        json.dumps(fields | {"format_version": 4}).encode(): "newer PanelPlan",
     }
     for content, message in cases.items():
         with pytest.raises(InputError, match=message):
@@ -214,8 +255,8 @@ def test_every_field_is_documented(pilot):
             if isinstance(value, dict) and name != "versions":
                 yield from names(value)
 
-    for classifier in PEERS:
-        model = lock_study(planned(prepare(pilot), classifier=classifier))
+    for classifier in LEARNERS:
+        model = lock_study(for_use(planned(prepare(pilot), classifier=classifier), sensitivity=0.9))
         assert [
             name for name in names(json.loads(model.to_json())) if f"`{name}`" not in manual
         ] == []

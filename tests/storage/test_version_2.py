@@ -7,6 +7,7 @@ from pytest import approx
 
 from panelplan import loading
 from panelplan.advice import advise
+from panelplan.classification import load_model
 from panelplan.errors import InputError
 from panelplan.loading import revise
 from panelplan.settings import Design, Goal, Validation
@@ -43,7 +44,7 @@ def test_the_results_are_there_without_reading_or_training(saved, monkeypatch):
     assert study.panel.markers.gene.tolist() == [f"{n}_at" for n in (1000, 1007, 1004, 1011, 1012)]
     for plan in (saved.plan, saved.plan.edit({"goal.budget": 1})):
         final = loading.final_model(plan, replace(study, goal=plan.goal), saved.cached)
-        assert final.model.to_json() == plan.model.file.data
+        assert final.model.to_json() == load_model(plan.model.file.data).to_json()
         assert (final.tested.patients, final.required) == ((10, 10), 0.85)
 
 

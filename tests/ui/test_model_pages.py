@@ -105,3 +105,23 @@ def test_the_final_model_and_its_labels_outlast_a_budget_and_reopening(planned):
 def test_without_signal_there_is_no_model(app):
     assert not visit(plan(app, effect=0), "model", APPLY).radio
     assert not visit(app, "model", TRAIN).file_uploader
+
+
+def test_a_validation_and_its_choices_come_back_and_outlast_a_wrong_file(planned):
+    patients = part(POPULATION, slice(None, None, 3))  # a quarter of them are the pilot
+    coded = replace(patients, samples=patients.samples.replace({"tumour": "1", "normal": "0"}))
+    app = visit(planned, "model", "Validate a model")
+    drop(app, "Validation samples", "new.csv", matrix_of(coded))
+    assert "Add a sample sheet" in said(app.error)
+    drop(app, "Their sample sheet", "sheet.csv", sheet_of(coded))
+    assert "which of its labels" in said(app.info)
+    enter(enter(app, "multiselect", "Cases", ["1"]), "multiselect", "Controls", ["0"])
+    enter(app, "number_input", "Lowest acceptable sensitivity", 60)
+    enter(app, "number_input", "Lowest acceptable specificity", 60)
+    verdict = said(app.success)
+    assert "The test passed" in verdict
+    assert "Left out 20 samples of patients who trained" in said(app.warning)
+
+    drop(app, "Their sample sheet", "wrong.csv", sheet_of(PILOT))
+    drop(app, "Their sample sheet", "sheet.csv", sheet_of(coded))
+    assert said(visit(reopen(app), "model", "Validate a model").success) == verdict

@@ -72,7 +72,7 @@ def confusion_chart(result: Classification) -> Chart:
 
 def roc_chart(result: Classification) -> Chart:
     table = tables.roc_table(result)
-    layers = [_diagonal("Chance")]
+    layers = [spec.diagonal("Chance")]
     for name, curve in table.groupby("class", sort=False):
         x, y = curve["false_positive_rate"], curve["sensitivity"]
         label = f"{name} (AUC {np.trapezoid(y, x):.2f})"
@@ -90,7 +90,7 @@ def roc_chart(result: Classification) -> Chart:
 
 def reliability_chart(result: Classification) -> Chart:
     table = tables.reliability_table(result)
-    layers: list[spec.Layer] = [_diagonal("Ideal")]
+    layers: list[spec.Layer] = [spec.diagonal("Ideal")]
     for kind, shade in (("raw", spec.ORANGE), ("calibrated", spec.BLUE)):
         bins = table[table["posteriors"] == kind]
         for i, row in enumerate(bins.to_dict("records")):
@@ -192,7 +192,3 @@ def driver_chart(explanation: Explanation, calls: Calls) -> Chart:
         explanation.genes,
         height=440,
     )
-
-
-def _diagonal(name: str) -> Line:
-    return Line([0, 1], [0, 1], name, spec.GREY, dashed=True, markers=False, width=1)

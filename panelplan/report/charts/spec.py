@@ -50,6 +50,10 @@ class Line:
     width: float = 2
 
 
+def diagonal(name: str) -> Line:
+    return Line([0, 1], [0, 1], name, GREY, dashed=True, markers=False, width=1)
+
+
 @dataclass(frozen=True)
 class Points:
     x: Values
