@@ -11,7 +11,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from benchmarks.forecast.tasks import Question, Task, real_tasks
 from benchmarks.interim.fit import fit_prior
-from benchmarks.interim.pilots import Pilot, planted, shuffled
+from benchmarks.interim.pilots import Pilot, planted, planted_at_random, shuffled
 from empd_core import SignalTest, Tradeoff, rank_genes, tradeoff
 from empd_core.interim import Decision, assess, choose_look, later_looks, stop_bar, supports_design
 from empd_core.signal import effective_size
@@ -27,7 +27,8 @@ PANELS = (1, 3, 10, 30, 100, 200)
 
 def measured(look: Task) -> Tradeoff:
     grid = {"phase1_sizes": [3], "panel_sizes": PANELS, "repeats": 1, "n_jobs": 1}
-    return tradeoff(look.X, look.y, groups=look.groups, **grid)
+    method = {"statistic": "moderated", "classifier": "linear"}
+    return tradeoff(look.X, look.y, groups=look.groups, **grid, **method)
 
 
 def decide(pilot: Pilot, patients: Sizes, question: Question | None) -> tuple[Decision, SignalTest]:
@@ -60,11 +61,16 @@ def chance() -> None:
         for index, task in enumerate(real_tasks())
         for seed in range(10**6 + 100 * index, 10**6 + 100 * index + 6)
     ]
-    cohorts = enumerate(12 * (*PLANTED, (0, 0), (0, 0), (0, 0)))
+    listed = enumerate(12 * (*PLANTED, (0, 0), (0, 0), (0, 0)))
+    cohorts = itertools.chain(
+        pilots,
+        (planted(*truth, seed) for seed, truth in listed),
+        map(planted_at_random, range(1000, 1150)),
+    )
     rows = [
         {"kind": pilot.task.kind, "task": pilot.task.name, "question": question or "not given"}
         | {"first look": "{1} + {0}".format(*first), **look}
-        for pilot in itertools.chain(pilots, (planted(*kind, seed) for seed, kind in cohorts))
+        for pilot in cohorts
         for first in FIRST_LOOKS
         if (1.5 * effective_size(first) <= effective_size(pilot.task.patients.per_class))
         and (first <= pilot.task.patients.per_class).all()
@@ -148,7 +154,7 @@ def limits() -> None:
 def _panel_accuracies(
     X: np.ndarray, y: np.ndarray, new_X: np.ndarray, new_y: np.ndarray
 ) -> Iterator[float]:
-    ranking = rank_genes(X, y)
+    ranking = rank_genes(X, y, statistic="moderated")
     for genes in (ranking[:size] for size in PANELS):
         model = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.8, priors=[0.5, 0.5])
         yield model.fit(X[:, genes], y).score(new_X[:, genes], new_y)

@@ -58,3 +58,11 @@ def planted(markers: int, effect: float, seed: int, per_class: int = 200) -> Pil
     X *= rng.lognormal(0, 0.3, GENES)
     name = f"{markers} of {effect:g}"
     return Pilot(Task(name, name, "planted", "prognosis", X, y, np.arange(len(y))), seed)
+
+
+def planted_at_random(seed: int) -> Pilot:
+    """From 1 to 200 markers, from hopeless to strong. A quarter of the cohorts have none."""
+    rng = np.random.default_rng([seed, 3])
+    markers, strength = np.exp(rng.uniform(np.log([1, 0.5]), np.log([200, 2])))
+    pilot = planted(int(markers), strength / markers**0.25 * (rng.random() > 0.25), seed)
+    return replace(pilot, task=replace(pilot.task, kind="planted at random"))
