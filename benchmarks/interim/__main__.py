@@ -92,6 +92,8 @@ def chance() -> None:
 
 def alarms() -> None:
     tasks = [task for task in real_tasks() if task.size >= 80]
+    # Where only some patients are paired, a shuffle leaves the others' true classes in place.
+    tasks = [task for task in tasks if len(set(task.patients.in_class.sum(axis=1))) == 1]
     rows = []
     for seed in range(1000):
         pilot = shuffled(tasks[seed % len(tasks)], seed)
