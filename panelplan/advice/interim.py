@@ -144,7 +144,9 @@ def _profile_more(study: Study, interim: Interim) -> InterimAdvice:
 def _describe_chances(look: Look) -> str:
     if look.chance_of_stop < 0.025:
         return f"The chance that a signal shows by then is {_roughly(look.chance)}."
-    likelier = "to stop" if look.chance_of_stop > look.chance_of_signal else "a design"
+    likelier = (
+        "to stop" if look.chance_of_stop > look.chance_of_signal else "that there is a signal"
+    )
     return (
         f"The chance of a verdict then is {_roughly(look.chance)}, and the likelier verdict is "
         f"{likelier}."
