@@ -12,7 +12,7 @@ dataset = require_dataset()
 with st.container():
     study = later_study()
     if study is not None:
-        show_answer(study)
+        show_answer(study, brief=True)
         show_panel(study)
 
 with st.expander("Force genes in, or rule them out"):

@@ -10,5 +10,5 @@ from panelplan.ui.workspace import workspace
 st.title("Report")
 require_start()
 if study := later_study():
-    show_answer(study)
+    show_answer(study, brief=True)
     show_downloads(study, workspace().cohort)

@@ -55,7 +55,7 @@ def tradeoff_section(study: PlannedStudy) -> list[Block]:
     if designs.frontier().reached.any():
         needed = table(
             f"The smallest panel for {designs.target}",
-            tables.for_reading(tables.genes_needed(designs)),
+            tables.for_reading(tables.genes_needed(designs), designs.target),
             f"{designs.basis.capitalize()}, with {exact_percent(study.goal.assurance)} assurance.",
             text_columns=0,
         )
@@ -102,5 +102,5 @@ def cost_table(study: PlannedStudy, design: Design) -> Table:
         f"In any one currency.{warning}{enrolled * (not study.is_paired)} Reference genes count as "
         "genes. The validation study and failed assays are not included.",
         text_columns=2,
-        widths=(1.9, 1.35, 0.95, 1.1, *[1.5] * (cells.shape[1] - 4)),
+        widths=(2.6, 1.7, 0.9, 1.1, *[1.35] * (cells.shape[1] - 4)),
     )

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
+from empd_core import Target
 from panelplan.advice import Choice, Enrolment, advise, describe_aim, exact_percent
 from panelplan.advice.costs import cost_items
 from panelplan.settings import PRICE_NAMES, Design
@@ -17,6 +19,8 @@ HEADINGS = {
     "genes": "Genes on the panel",
     "room_for_genes": "Genes the assay can carry",
     "accuracy": "Balanced accuracy",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
     "relative_accuracy": "Relative accuracy",
     "assurance": "Assurance",
 }
@@ -26,7 +30,12 @@ _VERDICTS = {
     "not_reached": "Not recommended",
     "no_signal": "No evidence of signal",
 }
-_FIGURES = ["accuracy", "relative_accuracy", "assurance"]
+_FIGURES = ["accuracy", "relative_accuracy", "assurance", "sensitivity", "specificity"]
+
+
+def accuracy_title(target: Target) -> str:
+    """Designs are mapped at an even threshold, also where the test will use another."""
+    return HEADINGS["accuracy"] + " at an even threshold" * bool(target.point)
 
 
 def genes_needed(designs: DesignTable) -> pd.DataFrame:
@@ -84,19 +93,21 @@ def enrolment(patients: Enrolment) -> pd.DataFrame:
 
 
 def costs(study: PlannedStudy, design: Design) -> pd.DataFrame:
-    designs = study.designs
+    designs, items = study.designs, cost_items(study.designs, design)
+    sums = [(item.amount, item.genome_wide_amount, item.spent) for item in items]
+    money = "{:,.2f}" if np.mod(sums, 1).any() else "{:,.0f}"
     rows = [
         [
             item.title,
             "placeholder" if item.is_placeholder else "given",
             price_text(item.price),
             f"{item.quantity:,}",
-            *(f"{amount:,.2f}" for amount in (item.amount, item.genome_wide_amount, item.spent)),
+            *map(money.format, amounts),
         ]
-        for item in cost_items(designs, design)
+        for item, amounts in zip(items, sums, strict=True)
     ]
     totals = (designs.of(design).cost, designs.genome_wide_cost, designs.spent)
-    rows.append(["Total", "", "", "", *(f"{total:,.2f}" for total in totals)])
+    rows.append(["Total", "", "", "", *map(money.format, totals)])
     spent = "Already spent"
     header = ["Item", "Source", "Price", "Quantity", "Two phases", "All genome-wide", spent]
     return pd.DataFrame(rows, columns=header).drop(columns=[] if any(designs.profiled) else spent)
@@ -127,10 +138,12 @@ def price_text(price: float) -> str:
     return f"{price:,.15g}"
 
 
-def for_reading(table: pd.DataFrame) -> pd.DataFrame:
+def for_reading(table: pd.DataFrame, target: Target) -> pd.DataFrame:
     """A frontier table as text, with percentages and headings in words."""
     shares = {name: table[name].map("{:.0%}".format, na_action="ignore") for name in _FIGURES}
-    return table.assign(**shares).astype(str).fillna("").rename(columns=HEADINGS)
+    beside_the_point = _FIGURES[:2] if target.is_clinical else _FIGURES[-2:]
+    text = table.assign(**shares).drop(columns=beside_the_point).astype(str).fillna("")
+    return text.rename(columns=HEADINGS)
 
 
 def _figures(designs: DesignTable, patients: int | None, genes: int | None) -> dict[str, float]:

@@ -13,19 +13,20 @@ from panelplan.ui.widgets import escaped, paragraphs
 from panelplan.ui.workspace import workspace
 
 
-def show_answer(study: PlannedStudy) -> None:
+def show_answer(study: PlannedStudy, *, brief: bool = False) -> None:
+    """A `brief` one leaves the totals and the aim to the pages on which they are set."""
     answer, dataset = advise(study), workspace().dataset
-    for caution in answer.cautions:
-        if not (dataset and caution in dataset.cautions):  # those stand at the top of every page
-            st.warning(escaped(caution))
     box = st.success if answer.recommends else st.warning
     rest = (escaped(text) for text in (answer.range_text, answer.next_step) if text)
     box("\n\n".join([f"**{escaped(answer.headline)}**", *rest]))
-    if isinstance(study, AssumedStudy):
-        st.markdown(escaped(compare_scenarios(study).text))
-    totals = answer.enrolment and answer.enrolment.headline, answer.cost_text
-    paragraphs(" ".join(filter(None, totals)))
-    st.caption(escaped(" ".join(filter(None, (answer.scope, answer.aim)))))
+    for caution in answer.cautions:
+        if not (dataset and caution in dataset.cautions):  # those stand at the top of every page
+            st.warning(escaped(caution))
+    if not brief:
+        if isinstance(study, AssumedStudy):
+            paragraphs(compare_scenarios(study).text)
+        paragraphs(_joined(answer.enrolment and answer.enrolment.headline, answer.cost_text))
+    paragraphs(_joined(answer.scope, None if brief else answer.aim), small=True)
     if study.chosen:
         label = "Back to the recommended design" if study.designs.recommended else "Drop my pick"
         st.button(label, on_click=choose_design, args=(None,))
@@ -36,8 +37,11 @@ def show_choices(study: PlannedStudy) -> None:
     answer = advise(study)
     if not answer.choices:
         return
-    st.subheader("Designs to choose from")
     cards = [list(same) for _, same in groupby(answer.choices, lambda choice: choice.design)]
+    if len(cards) == 1 and answer.origin == "recommended":
+        st.markdown("Here the economical, the recommended and the best design are the same.")
+        return
+    st.subheader("Designs to choose from")
     for column, same in zip(st.columns(len(cards), border=True), cards, strict=True):
         *others, last = (choice.name for choice in same)
         title = f"{', '.join(others)} and {last}" if others else last
@@ -55,6 +59,10 @@ def show_choices(study: PlannedStudy) -> None:
             on_click=choose_design,
             args=(None if design == study.designs.recommended else design,),
         )
+
+
+def _joined(*sentences: str | None) -> str:
+    return " ".join(filter(None, sentences))
 
 
 def choose_design(design: Design | None) -> None:

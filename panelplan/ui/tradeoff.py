@@ -87,7 +87,7 @@ def _tables_tab(
             ("genes", "Genes needed for a discovery size", tables.genes_needed(shown)),
         ):
             st.markdown(f"**{title}, to reach {shown.target}**")
-            show_table(tables.for_reading(table), height="content")
+            show_table(tables.for_reading(table, shown.target), height="content")
             download("This table", csv_bytes(table), f"{name}-needed-{tag}.csv")
 
 

@@ -6,6 +6,7 @@ from empd_core import Tradeoff
 from panelplan.report.charts import spec
 from panelplan.report.charts.spec import Axis, Band, Chart, Layer, Line, Points
 from panelplan.report.charts.tradeoff import PATIENTS, STARRED, accuracy_axis, log_axis
+from panelplan.report.tables import accuracy_title
 from panelplan.settings import Design
 from panelplan.study import PlannedStudy, Study
 from panelplan.study.designs import DesignTable
@@ -32,7 +33,7 @@ def forecast_curve(study: Study, genes: int, truth: Tradeoff | None = None) -> C
         "The dashed line is the forecast for the planned study, whose classifier is trained on "
         "more patients than the pilot's. Eight times in ten, the truth lies within the band.",
         log_axis(PATIENTS, study.designs.phase1_sizes),
-        accuracy_axis(layers),
+        accuracy_axis(layers, accuracy_title(study.target)),
         layers,
         pd.concat(tables)[["kind", "patients_per_group", "genes", "accuracy", "low", "high"]],
     )
@@ -65,7 +66,7 @@ def cost_front(study: PlannedStudy, starred: Design | None) -> Chart:
         "Each point is a design, and none beats the line for the same money. Profiling everyone "
         f"genome-wide costs {designs.genome_wide_cost:,.0f}.",
         Axis("Cost of the study"),
-        accuracy_axis(layers),
+        accuracy_axis(layers, accuracy_title(study.target)),
         layers,
         options,
     )

@@ -10,11 +10,12 @@ from panelplan.advice.scenarios import compare_scenarios
 from panelplan.report.charts import spec
 from panelplan.report.charts.spec import Axis, Band, Chart, Layer, Line, Points, Rule
 from panelplan.report.charts.tradeoff import accuracy_axis, log_axis
-from panelplan.report.tables import by_study_size
+from panelplan.report.tables import accuracy_title, by_study_size
 from panelplan.study import PlannedStudy
 from panelplan.study.assumed import AssumedStudy
 from panelplan.study.sizing import Sizing
 
+_HEIGHT = 420  # with room for the legend in half a page
 _COLOURS = {"hopeful": spec.GREEN, "likely": spec.BLUE, "poor": spec.ORANGE}
 
 
@@ -32,8 +33,8 @@ def size_charts(study: PlannedStudy) -> list[Chart]:
 def _performance(study: PlannedStudy, sizing: Sizing) -> Chart:
     x, target = sizing.per_class, study.target
     layers: list[Layer] = [
+        Line(x, sizing.accuracy, accuracy_title(target), dashed=True),
         Band(x, sizing.low, sizing.high, "Its 80% range"),
-        Line(x, sizing.accuracy, "Balanced accuracy", dashed=True),
     ]
     caption = "Each point is the best design in a study of that size."
     if target.point:
@@ -43,7 +44,7 @@ def _performance(study: PlannedStudy, sizing: Sizing) -> Chart:
         ]
         caption += (
             f" The threshold holds the {target.point.rate}, so more patients buy "
-            f"{target.point.other}. Balanced accuracy is here that of a balanced threshold."
+            f"{target.point.other}."
         )
     if not target.is_relative:
         layers.append(Rule(target.level, f"Target, {exact_percent(target.level)}"))
@@ -55,6 +56,7 @@ def _performance(study: PlannedStudy, sizing: Sizing) -> Chart:
         accuracy_axis(layers, "Expected in new patients"),
         layers,
         by_study_size(sizing),
+        _HEIGHT,
     )
 
 
@@ -85,6 +87,7 @@ def _success(study: PlannedStudy, sizing: Sizing, scenarios: Mapping[str, Sizing
         Axis("Chance of meeting the target", percent=True, range=(0, 1.04)),
         layers,
         pd.concat(tables),
+        _HEIGHT,
     )
 
 

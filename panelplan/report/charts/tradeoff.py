@@ -10,10 +10,11 @@ from types import MappingProxyType
 import numpy as np
 import pandas as pd
 
+from empd_core import Target
 from panelplan.advice import describe_aim, exact_percent
 from panelplan.report.charts import spec
 from panelplan.report.charts.spec import Axis, Band, Boxes, Chart, Heatmap, Layer, Line, Points
-from panelplan.report.tables import HEADINGS, genes_needed
+from panelplan.report.tables import HEADINGS, accuracy_title, genes_needed
 from panelplan.settings import Design
 from panelplan.study.designs import DesignTable
 from panelplan.study.performance import BOX_QUANTILES
@@ -37,7 +38,7 @@ def log_axis(title: str, sizes: Sequence[int]) -> Axis:
     return Axis(title, "log", range=(min(sizes) / 1.15, max(sizes) * 1.15), ticks=ticks.tolist())
 
 
-def accuracy_axis(layers: Sequence[Layer], title: str = HEADINGS["accuracy"]) -> Axis:
+def accuracy_axis(layers: Sequence[Layer], title: str) -> Axis:
     """It holds the layers with a margin, and has no label above 100%."""
     names = ("y", "low", "high", "quantiles")
     drawn = [np.ravel(vars(layer)[n]) for layer in layers for n in names if n in vars(layer)]
@@ -84,7 +85,7 @@ def _accuracy(designs: DesignTable, others: Others, varied: str, fixed: str, tit
         title,
         f"{reading}; grey is the accuracy when everyone is profiled genome-wide.",
         Axis(HEADINGS[varied], "category"),
-        accuracy_axis(layers),
+        accuracy_axis(layers, accuracy_title(designs.target)),
         layers,
         _stacked(rows, compared),
     )
@@ -94,7 +95,7 @@ def papers_frontier(designs: DesignTable, others: Others = _NO_OTHERS) -> Chart:
     """For relative accuracy, whatever the planner's target is. That one is drawn beside it."""
     beside = {name: other.relative for name, other in others.items()}
     if designs.relative is not designs:
-        beside[f"For the target, {designs.target}"] = designs
+        beside["For this plan's target"] = designs
     return frontier(designs.relative, beside)
 
 
@@ -185,15 +186,21 @@ def design_map(designs: DesignTable, starred: Design | None) -> Chart:
         "Accuracy {accuracy:.1%}; 80% range {low:.0%} to {high:.0%}\n"
         "Relative accuracy {relative_accuracy:.1%}\nAssurance {assurance:.1%}\nCost {cost:,.0f}"
     )
+    metric, title = _mapped(designs.target)
+    values = rows[metric]
+    if metric != "accuracy":
+        hover = hover.replace(
+            "Accuracy", f"{title} {{{metric}:.1%}}\nAccuracy at an even threshold"
+        )
     layers: list[Layer] = [
         Heatmap(
             range(len(patients)),
             range(len(genes)),
-            designs.performance.accuracy.T,
-            HEADINGS["accuracy"],
-            limits=(designs.chance, max(0.8, rows.accuracy.max())),
+            values.to_numpy().reshape(len(patients), -1).T,
+            title,
+            limits=(min(designs.chance, values.min()), max(0.8, values.max())),
             percent=True,
-            text=grid(((100 * rows.accuracy).map("{:.0f}\n".format) + second_lines).tolist()),
+            text=grid(((100 * values).map("{:.0f}\n".format) + second_lines).tolist()),
             hover=grid([hover.format(**row) for row in rows.to_dict("records")]),
         )
     ]
@@ -237,8 +244,17 @@ def _outline(inside: np.ndarray) -> tuple[list[float | None], list[float | None]
     return xs, ys
 
 
+def _mapped(target: Target) -> tuple[str, str]:
+    """The column that the target is set on, and its title."""
+    if target.is_clinical:
+        return target.metric, f"{target.metric.capitalize()} at {target.point}"
+    return "accuracy", accuracy_title(target)
+
+
 def _how_to_read_map(designs: DesignTable) -> str:
-    cells = "Each cell gives the balanced accuracy (%) after a typical discovery"
+    cells = (
+        f"Each cell gives the {_mapped(designs.target)[1].lower()} (%) after a typical discovery"
+    )
     if not designs.has_signal:
         return f"{cells}. The pilot shows no biological signal, so a high cell may be luck."
     return (
