@@ -16,14 +16,14 @@ from scipy.special import ndtr, ndtri, softmax
 from empd_core.forecasting.result import Question
 from empd_core.result import Tradeoff
 from empd_core.sample_size import accuracy_interval
-from empd_core.signal import SignalTest, design_bar, effective_size
+from empd_core.signal import SIGNIFICANCE, SignalTest, design_bar, effective_size
 
 Decision = Literal["go", "profile more", "stop"]
 
 # From one look to the next: the looks stay few, and none spends much on little evidence.
 _LEAST_GROWTH, _MOST_GROWTH = 1.5, 4
-# Classes that differ are still given up if no panel reached the first, nor can reach the second.
-_LEAST_LEAD, _LEAST_LEAD_LIMIT = 0.1, 0.15  # of accuracy, over chance
+# Leads of accuracy over chance: the least that is of any use, and one that is clearly of some.
+_LEAST_LEAD, _CLEAR_LEAD = 0.1, 0.15
 # At these effective sizes, 9 in 10 pilots without signal are stopped.
 _STOP_SIZE = {"diagnosis": 70, "prognosis": 100, None: 100}
 _EARLIEST_STOP = 0.6  # as a share of that size
@@ -81,8 +81,10 @@ class Interim:
         The patients to profile before the next look.
     next_look : Look or None
         It is never beyond the study's size. None unless there are patients to profile.
-    beyond_study : Look or None
-        The first look that is likely to give a verdict, where the study is too small for any.
+    likely_look : Look or None
+        The first with an even chance of a verdict. It can come after `next_look`.
+    study_is_too_small : bool
+        Whether `likely_look` lies beyond the study's size.
     """
 
     decision: Decision
@@ -90,18 +92,28 @@ class Interim:
     accuracy_limit: float
     more: tuple[int, ...]
     next_look: Look | None = None
-    beyond_study: Look | None = None
+    likely_look: Look | None = None
+    study_is_too_small: bool = False
 
 
 def supports_design(signal: SignalTest, measured: Tradeoff) -> bool:
     """Whether the decision is to go, which depends on neither the question nor the study."""
-    if signal.effect_limit is None or not signal.clears_bar:
-        return signal.clears_bar
-    chance = measured.record.chance
-    return (
-        measured.reference.max() >= chance + _LEAST_LEAD
-        or _accuracy_limit(signal.effect_limit, measured) >= chance + _LEAST_LEAD_LIMIT
-    )
+    return signal.clears_bar and not _is_too_weak(signal, measured)
+
+
+def decide(
+    signal: SignalTest,
+    measured: Tradeoff,
+    patients: Sequence[int],
+    question: Question | None = None,
+) -> Decision:
+    """A panel that does well, such as one of forced genes, keeps a pilot from being stopped."""
+    if supports_design(signal, measured):
+        return "go"
+    if measured.reference.max() >= measured.record.chance + _CLEAR_LEAD:
+        return "profile more"
+    is_futile = signal.p_value > stop_bar(effective_size(patients), question)
+    return "stop" if is_futile or _is_too_weak(signal, measured) else "profile more"
 
 
 def assess(
@@ -132,26 +144,23 @@ def assess(
         return None
     limits = signal.effect_limit, _accuracy_limit(signal.effect_limit, measured)
     nobody = (0,) * len(patients)
-    if supports_design(signal, measured):
-        return Interim("go", *limits, nobody)
-    if signal.clears_bar or signal.p_value > stop_bar(effective_size(patients), question):
-        return Interim("stop", *limits, nobody)
+    if (decision := decide(signal, measured, patients, question)) != "profile more":
+        return Interim(decision, *limits, nobody)
     looks = later_looks(signal.p_value, patients, study_size, question, external)
-    needed = None
-    if not any(look.is_likely for look in looks):
-        unlimited = later_looks(signal.p_value, patients, None, question, external)
-        needed = next(look for look in unlimited if look.is_likely)
+    is_too_small = not any(look.is_likely for look in looks)
+    unlimited = later_looks(signal.p_value, patients, None, question, external)
+    likely = next(look for look in (*looks, *unlimited) if look.is_likely)
     if not looks:
-        return Interim("profile more", *limits, nobody, None, needed)
+        return Interim(decision, *limits, nobody, None, likely, is_too_small)
     look = choose_look(looks, patients)
     more = tuple(np.subtract(look.patients, nobody if external else patients).tolist())
-    return Interim("profile more", *limits, more, look, needed)
+    return Interim(decision, *limits, more, look, likely, is_too_small)
 
 
 def stop_bar(size: ArrayLike, question: Question | None = None) -> np.ndarray:
     """The p-value above which a pilot of that effective size is stopped; 1 while it is small."""
     share = np.asarray(size) / _STOP_SIZE[question]
-    bar = np.maximum(ndtr(ndtri(0.1) - _STOP_SLOPE * np.log(share)), design_bar(size))
+    bar = np.maximum(ndtr(ndtri(0.1) - _STOP_SLOPE * np.log(share)), SIGNIFICANCE)
     return np.where(share < _EARLIEST_STOP, 1, bar)
 
 
@@ -167,7 +176,8 @@ def later_looks(
     now = effective_size(patients)
     held = np.zeros(len(patients), int) if external else np.array(patients)
     most = np.array([size or np.inf for size in study_size or [None] * len(held)])
-    each = np.arange(min(patients), 2 * max(*_STOP_SIZE.values(), now))  # to a certain verdict
+    ample = 2 * max(*_STOP_SIZE.values(), now)  # by then a verdict is likely
+    each = np.arange(min(patients), ample)
     sizes = np.unique(np.maximum(np.minimum(each[:, None], most), held).astype(int), axis=0)
     sizes = sizes[(sizes > held).any(axis=1)]
     prior = prior or PRIORS[question]
@@ -212,6 +222,15 @@ def chances(
 
 def _evidence(p_value: ArrayLike) -> np.ndarray:
     return -ndtri(np.asarray(p_value))
+
+
+def _is_too_weak(signal: SignalTest, measured: Tradeoff) -> bool:
+    """Whether the classes differ, but are known to differ too little for a useful test."""
+    if signal.effect_limit is None or not signal.found:
+        return False
+    best, limit = measured.reference.max(), _accuracy_limit(signal.effect_limit, measured)
+    chance = measured.record.chance
+    return bool(best < chance + _LEAST_LEAD and limit < chance + _CLEAR_LEAD)
 
 
 def _accuracy_limit(effect_limit: float, measured: Tradeoff) -> float:

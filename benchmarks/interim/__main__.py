@@ -12,8 +12,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from benchmarks.forecast.tasks import Question, Task, real_tasks
 from benchmarks.interim.fit import fit_prior
 from benchmarks.interim.pilots import Pilot, planted, planted_at_random, shuffled
-from empd_core import SignalTest, Tradeoff, rank_genes, tradeoff
-from empd_core.interim import Decision, assess, choose_look, later_looks, stop_bar, supports_design
+from empd_core import Tradeoff, rank_genes, tradeoff
+from empd_core.interim import Decision, assess, choose_look, decide, later_looks, stop_bar
 from empd_core.signal import effective_size
 
 Sizes = tuple[int, ...]
@@ -31,13 +31,12 @@ def measured(look: Task) -> Tradeoff:
     return tradeoff(look.X, look.y, groups=look.groups, **grid, **method)
 
 
-def decide(pilot: Pilot, patients: Sizes, question: Question | None) -> tuple[Decision, SignalTest]:
-    """As `assess`, but the trade-off is measured only where it can change the decision."""
+def decision_at(pilot: Pilot, patients: Sizes, question: Question | None) -> Decision:
+    """The trade-off is measured only where it can change the decision."""
     signal, size = pilot.test(patients), effective_size(patients)
-    if signal.clears_bar:
-        is_useful = size < 60 or supports_design(signal, measured(pilot.at(patients)))
-        return "go" if is_useful else "stop", signal
-    return "stop" if signal.p_value > stop_bar(size, question) else "profile more", signal
+    if signal.p_value <= stop_bar(size, question) and (size < 40 or not signal.found):
+        return "go" if signal.clears_bar else "profile more"
+    return decide(signal, measured(pilot.at(patients)), patients, question)
 
 
 def follow(pilot: Pilot, patients: Sizes, question: Question | None) -> Iterator[dict]:
@@ -45,7 +44,7 @@ def follow(pilot: Pilot, patients: Sizes, question: Question | None) -> Iterator
     cohort, stated = tuple(pilot.task.patients.per_class), np.nan
     prior = fit_prior(question, pilot.task.study if pilot.task.kind == "real" else None)
     for number in (1, 2, 3):
-        decision, signal = decide(pilot, patients, question)
+        decision, signal = decision_at(pilot, patients, question), pilot.test(patients)
         yield {"look": number, "size": min(patients), "decision": decision, "stated": stated}
         if decision != "profile more":
             return
@@ -120,7 +119,7 @@ def stops() -> None:
     for name, pilot in cohorts:
         row: dict = {"cohort": f"planted, {pilot.task.name}" if name == "planted" else name}
         for size in (size for size in (48, 70, 100, 150) if size <= pilot.task.size):
-            row[f"at {size}"] = decide(pilot, (size, size), None)[0] == "stop"
+            row[f"at {size}"] = decision_at(pilot, (size, size), None) == "stop"
         for question in (None, "diagnosis"):
             *_, last = follow(pilot, (12, 12), question)
             row[f"as advised, {question or 'no question'}"] = last["decision"] == "stop"

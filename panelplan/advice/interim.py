@@ -71,15 +71,15 @@ def advise_interim(study: Study) -> InterimAdvice:
     return _with_limits(advice, interim)
 
 
-def _evidence(study: Study) -> str:
+def _evidence(study: Study, is_stopped: bool = False) -> str:
     signal = study.evaluation.signal
     case, control = map(study.endpoint.name_of, ("case", "control"))
     groups = f"the cases ({case}) and the controls ({control})"
-    if signal.clears_bar:
+    if signal.found and is_stopped:
         best = study.evaluation.tradeoff.reference.max()
         return (
             f"{groups} differ (p = {signal.p_value:.2g}), but the best panel has a balanced "
-            f"accuracy of only {math.floor(100 * best)}%"
+            f"accuracy of only {best:.0%}"
         )
     if signal.found:
         return (
@@ -90,10 +90,11 @@ def _evidence(study: Study) -> str:
 
 
 def _stop(study: Study, interim: Interim) -> InterimAdvice:
+    evidence = _evidence(study, is_stopped=True)
     return InterimAdvice(
         "no_signal",
-        "too_weak" if study.evaluation.signal.clears_bar else "no_evidence",
-        f"No useful test is likely: in {study.describe_size(study.uploaded)}, {_evidence(study)}.",
+        "too_weak" if study.evaluation.signal.found else "no_evidence",
+        f"No useful test is likely: in {study.describe_size(study.uploaded)}, {evidence}.",
         f"Stop, and profile no more patients for this question. {_CHECK_LABELS} Another outcome, "
         "tissue or kind of marker would be a new question.",
         study.endpoint.by_name(interim.more),
@@ -109,16 +110,15 @@ def _profile_more(study: Study, interim: Interim) -> InterimAdvice:
         "",
         study.endpoint.by_name(interim.more),
     )
-    too_small = []
-    if needed := interim.beyond_study:
-        too_small.append(
-            f"The planned study is {'probably ' * bool(look)}too small to settle the question"
-            f"{'' if look else ', as all of its patients are profiled'}: it takes "
-            f"{study.describe_size(needed.patients)} for an even chance of a verdict."
-        )
+    assert interim.likely_look is not None
+    even = f"{study.describe_size(interim.likely_look.patients)} for an even chance of a verdict"
     if look is None:
-        step = f"Enlarge the study, or end it undecided. {_CHECK_LABELS}"
-        return replace(advice, next_step=" ".join([*too_small, step]))
+        return replace(
+            advice,
+            next_step="The planned study is too small to settle the question, as all of its "
+            f"patients are profiled. Enlarge it, or end it undecided: it takes {even}. "
+            f"{_CHECK_LABELS}",
+        )
     new = Recruitment(interim.more, goal.prices.prevalence, paired=study.is_paired)
     cost = float(goal.prices.total(new.genome_wide()))
     whom, basis = describe_more(study, interim.more), f"all {study.describe_size(look.patients)}"
@@ -132,12 +132,16 @@ def _profile_more(study: Study, interim: Interim) -> InterimAdvice:
     ]
     if goal.budget is not None and cost + study.designs.spent > goal.budget:
         said.append(f"That takes the study over its budget of {goal.budget:,.0f}.")
+    if interim.study_is_too_small:
+        said.append(f"The planned study is probably too small: it takes {even}.")
+    elif not look.is_likely:
+        said.append(f"It takes {even}, but looking sooner may save some of those.")
     figures = (
         ("Still to profile", whom),
         ("Cost of the next look", f"{cost:,.0f}"),
         ("Chance of a verdict then", _roughly(look.chance).capitalize()),
     )
-    step = " ".join([*said, *too_small, _CHECK_LABELS])
+    step = " ".join([*said, _CHECK_LABELS])
     return replace(advice, next_step=step, cost=cost, chance=look.chance, figures=figures)
 
 

@@ -54,6 +54,17 @@ def test_many_patients_without_signal_are_stopped_and_a_slow_signal_is_not(plant
     assert (interim.decision, interim.more) == ("stop", (0, 0))
 
 
+def test_a_near_miss_or_an_accurate_panel_is_not_stopped_however_large(planted):
+    _, signal, measured = look_at(*planted(12, 12, shift=0))
+
+    def decision(p_value, accuracy):
+        pilot = replace(signal, p_value=p_value), replace(measured, reference=np.array([accuracy]))
+        return assess(*pilot, (300, 300)).decision
+
+    assert decision(0.04, 0.62) == decision(0.3, 0.7) == "profile more"
+    assert decision(0.3, 0.62) == "stop"
+
+
 def test_classes_that_differ_too_little_are_stopped_once_that_is_known(planted):
     interim, signal, measured = look_at(*planted(600, 600, genes=10, informative=1, shift=0.25))
     assert signal.clears_bar and not supports_design(signal, measured)
@@ -77,11 +88,13 @@ def test_the_next_look_stays_within_the_study(planted):
         return assess(signal, measured, (12, 12), study_size=study_size, question="prognosis")
 
     free = within(None)
-    assert within((500, None)) == free and free.beyond_study is None
+    assert within((500, None)) == free and not free.study_is_too_small
     small, full = within((20, 15)), within((12, 12))
     assert small.more == (8, 3) and small.next_look.chance < 0.2
     assert (full.decision, full.more, full.next_look) == ("profile more", (0, 0), None)
-    assert small.beyond_study == full.beyond_study and small.beyond_study.chance >= 0.5
+    assert small.study_is_too_small and full.study_is_too_small
+    assert small.likely_look == full.likely_look == free.likely_look
+    assert 0.5 <= free.likely_look.chance < 0.55
 
 
 def test_nobody_in_borrowed_data_counts_as_profiled(planted):
