@@ -143,7 +143,8 @@ def describe_rates(table: DesignTable, design: Design) -> str:
 def describe_ranges(table: DesignTable, design: Design) -> str:
     ranges, printed = ranges_of(table, design), printed_figures(table, design)
     found, cleared = (
-        f"{100 * ranges[name].low:.0f} to {100 * ranges[name].high:.0f}" for name in RATES[:2]
+        f"{min(100 * ranges[name].low, 99):.0f} to {100 * ranges[name].high:.0f}"
+        for name in RATES[:2]
     )
     threshold = ""
     if point := table.target.point:

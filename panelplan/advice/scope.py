@@ -131,10 +131,12 @@ def cautions(study: PlannedStudy) -> list[str]:
         )
     fresh = tuple(np.subtract(study.size, table.discovery(design)).tolist())
     if min(fresh) < _FEWEST_TO_JUDGE and (is_sized(study.goal) or study.finds_size):
-        few = f"adds only {study.describe_size(fresh)} to" if any(fresh) else "adds nobody to"
+        role = study.endpoint.roles[int(np.argmin(fresh))]
+        few = f"only {study.describe_size(fresh)}" if all(fresh) else f"no {role}s"
         said.append(
-            f"The panel stage {few} the patients who choose the genes, so it cannot judge the "
-            "test. Only the validation study can show that the test works."
+            f"The panel stage adds {few if any(fresh) else 'nobody'} to the patients who choose "
+            "the genes, so it cannot judge the test. Only the validation study can show that the "
+            "test works."
         )
     if point := study.target.point:
         held = table.expected(design)[point.rate]

@@ -79,7 +79,7 @@ class DesignTable:
     def fewest_patients(self) -> int:
         """Per group in discovery, which holds the patients already profiled.
 
-        Where those are the whole study, the largest discovery that was measured stands for them.
+        In measured figures, the largest discovery that was drawn stands for them.
         """
         return min(*self.profiled, max(self.phase1_sizes))
 

@@ -36,7 +36,7 @@ from panelplan.study.evaluation import (
 )
 from panelplan.study.panel import Panel, build_panel, describe_genes
 from panelplan.study.performance import Performance, target_of
-from panelplan.study.sizing import Size, Sizing, given_size, is_auto, sizing_goal
+from panelplan.study.sizing import Size, Sizing, given_size, is_auto, is_sized, sizing_goal
 
 T = TypeVar("T")
 Cache = MutableMapping[Hashable, Any]
@@ -50,7 +50,7 @@ class Study(PlannedStudy):
     """A pilot's results under the planner's settings, as `plan_study` makes it.
 
     Results always belong to the settings beside them. `dataclasses.replace` with another `goal`,
-    `chosen` or `validation` computes only what is lacking: the forecast for a larger study, or
+    `chosen` or `validation` computes only what is lacking: the forecast for a study with a size, or
     the assay for another number of reference genes.
 
     Attributes
@@ -94,7 +94,7 @@ class Study(PlannedStudy):
         if _lacks_scores(evaluation, goal):
             evaluation = replace(evaluation, tradeoff=with_scores(dataset, evaluation))
         vars(self)["evaluation"] = evaluation
-        if not _is_forecast(dataset, goal, self.has_signal):
+        if not _is_forecast(dataset, goal, evaluation):
             vars(self)["forecast"] = None
         elif not _fits(self.forecast, dataset, goal, self.size):
             vars(self)["forecast"] = self.performance(self.size)
@@ -160,7 +160,7 @@ class Study(PlannedStudy):
 
     def _sized(self) -> Sizing | None:
         goal, saved = self.goal, self.saved_sizing
-        if not (self.has_signal and _is_forecast(self.dataset, goal, True)):
+        if not (self.has_signal and _is_forecast(self.dataset, goal, self.evaluation)):
             return None
         if saved and saved.goal == sizing_goal(goal, self.uploaded):
             return saved
@@ -225,7 +225,7 @@ def plan_study(
     progress: Progress | None = None,
     cache: Cache | None = None,
 ) -> Study:
-    """Measure the trade-off, test for signal and, for a larger planned study, forecast.
+    """Measure the trade-off, test for signal and, for a study with a size, forecast.
 
     Parameters
     ----------
@@ -336,7 +336,7 @@ def _lacking(
         _stored(cache, keys[step]) for step in ("evaluation", "forecast", "sizing")
     )
     has_signal = evaluation is None or _has_signal(dataset, evaluation)
-    needs_pilot = _is_forecast(dataset, goal, has_signal)
+    needs_pilot = _is_forecast(dataset, goal, evaluation)
     if forecast and (forecast.is_old or not has_signal):  # neither has a curve against the size
         needs_pilot = False
     elif forecast and sizing:
@@ -360,11 +360,20 @@ def _lacks_scores(evaluation: Evaluation, goal: Goal) -> bool:
     return target_of(goal).point is not None and evaluation.tradeoff.held_out is None
 
 
-def _is_forecast(dataset: Dataset, goal: Goal, has_signal: bool) -> bool:
-    """A size is always found by the forecast, which allows for the luck of the pilot itself."""
+def _is_forecast(dataset: Dataset, goal: Goal, evaluation: Evaluation | None) -> bool:
+    """A study with a size of its own is forecast, even at the upload's.
+
+    The forecast allows for the luck of the pilot, so a change of basis would make the figures and
+    the cost jump with the first patient more.
+    """
     uploaded = dataset.patients_per_class()
-    is_other_size = given_size(goal, uploaded) != uploaded
-    return is_other_size or goal.external or (has_signal and is_auto(goal, uploaded))
+    if goal.external or given_size(goal, uploaded) != uploaded:
+        return True
+    if evaluation and not _has_signal(dataset, evaluation):
+        return False
+    # Format versions 1 and 2, which have no limit on the effects, stored what was measured.
+    is_old = evaluation and evaluation.signal.effect_limit is None
+    return is_auto(goal, uploaded) or (is_sized(goal) and not is_old)
 
 
 def _fits(forecast: Performance | None, dataset: Dataset, goal: Goal, size: Size) -> bool:

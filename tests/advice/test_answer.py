@@ -198,11 +198,8 @@ def lopsided():
 def test_what_is_profiled_is_spent_and_is_no_saving(lopsided):
     spent, panel = 72 * (300 + 400), 2000 + 20 * 50
     same, grown = (
-        advise(replace(with_goal(lopsided, study_size=size), chosen=chosen))
-        for size, chosen in (
-            (12, Design(lopsided.pilot_designs.phase1_sizes[-1], 20)),
-            (13, Design(13, 20)),
-        )
+        advise(replace(with_goal(lopsided, study_size=size), chosen=Design(size, 20)))
+        for size in (12, 13)
     )
     assert same.discovery == same.study == {"normal": 60, "tumour": 12}
     assert (same.spent, same.genome_wide_cost) == (spent, spent)
@@ -213,6 +210,11 @@ def test_what_is_profiled_is_spent_and_is_no_saving(lopsided):
     assert grown.to_spend == 2 * 300 + 400 + panel + 73 * (20 + 20 * 1.5)
     assert grown.genome_wide_cost == spent + 2 * 300 + 400
     assert sum(item.amount for item in grown.cost_items) == grown.cost
+
+
+def test_the_recommended_design_never_costs_less_in_a_larger_study(lopsided):
+    costs = [advise(with_goal(lopsided, study_size=n)).cost for n in (12, 13, 14, 20, 60, 61)]
+    assert (np.diff(costs) > 0).all()
 
 
 def test_unequal_classes_are_one_study_and_only_the_lacking_class_is_asked_for(lopsided):
