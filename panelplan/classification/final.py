@@ -19,6 +19,7 @@ from panelplan.classification.limits import fit_screen, narrow
 from panelplan.classification.matching import match_assay, planned_classes, seen_in_discovery
 from panelplan.classification.model import LockedModel, case_scores
 from panelplan.classification.summary import describe_model, model_cautions, with_interval
+from panelplan.classification.weights import weights_file
 from panelplan.cohort import Cohort
 from panelplan.dataset import Classes, Dataset, class_sizes
 from panelplan.errors import refusing
@@ -29,7 +30,13 @@ from panelplan.settings import Method
 from panelplan.study import Study
 from panelplan.wording import counted
 
-FINAL_FILES = ("final_model.json", "phase2.txt", "phase2_genes.csv", "phase2_calls.csv")
+FINAL_FILES = (
+    "final_model.json",
+    "phase2.txt",
+    "phase2_genes.csv",
+    "phase2_calls.csv",
+    "final_weights.txt",
+)
 FOLDS = 10
 FEWEST_NEW_PATIENTS = 3  # in each class, to test on
 MOST_NO_CALLS = 0.1  # of the samples; with more, the accuracy of the rest cannot meet the plan
@@ -144,7 +151,8 @@ class FinalModel:
         calls = self.tested.calls if self.tested else pd.DataFrame(columns=["sample"])
         tables = csv_bytes(self.genes), csv_bytes(calls)
         contents = self.model.to_json(), list_bytes(self.text), *tables
-        return dict(zip(FINAL_FILES, contents, strict=True))
+        *names, of_weights = FINAL_FILES
+        return dict(zip(names, contents, strict=True)) | weights_file(self.model, of_weights)
 
 
 @refusing()

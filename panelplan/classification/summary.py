@@ -100,13 +100,13 @@ def describe_model(model: LockedModel) -> str:
         f"{model.learner.title} on {counted(len(model.genes), 'gene')}, trained on "
         f"{SCALE_NAMES[model.preprocessor.steps.scale]} of "
         f"{' and '.join(f'{n} {name}' for name, n in classes)} patients. "
-        f"{_describe_threshold(model)} Probabilities assume "
+        f"{describe_threshold(model)} Probabilities assume "
         f"{' and '.join(f'{share(prior)} {name}' for name, prior in priors)} among those tested. "
         f"{USE}"
     )
 
 
-def _describe_threshold(model: LockedModel) -> str:
+def describe_threshold(model: LockedModel) -> str:
     if model.threshold is None:
         return "It calls the most probable class."
     point, (control, case) = model.operating_point, model.classes

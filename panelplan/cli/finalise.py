@@ -42,6 +42,6 @@ def finalise(
         plan = plan.edit({"phase2": phase2})
     final = final_model(plan, planned, cache)
     results = final.files()
-    write_files(out, results, overwrite=overwrite)
+    write_files(out, results, overwrite=overwrite, stale=FINAL_FILES)
     wrote = f"Wrote {', '.join(results)} to {out}."
     typer.echo("\n".join([*final.text, wrote]))

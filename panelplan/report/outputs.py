@@ -9,6 +9,7 @@ import pandas as pd
 from panelplan.advice import Answer, Choice, OtherSizes, advise
 from panelplan.advice.scenarios import compare_scenarios
 from panelplan.classification import lock_study
+from panelplan.classification.weights import weights_file
 from panelplan.cohort import Cohort
 from panelplan.dataset import class_sizes
 from panelplan.exports import csv_bytes, list_bytes
@@ -39,6 +40,7 @@ NAMES = (
     "panel.gmt",
     "reference_genes.csv",
     "model.json",
+    "weights.txt",
     "study.panelplan",
 )
 
@@ -141,5 +143,6 @@ def _of_the_pilot(study: Study) -> dict[str, bytes]:
     if study.panel is not None:
         files |= panel_files(study.panel)
     if study.panel is not None and study.has_signal:
-        files["model.json"] = lock_study(study).to_json()
+        model = lock_study(study)
+        files |= {"model.json": model.to_json(), **weights_file(model, "weights.txt")}
     return files

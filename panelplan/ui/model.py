@@ -13,6 +13,7 @@ from panelplan.classification import (
     lock_study,
     summary,
 )
+from panelplan.classification.weights import LIMITS, weights_of
 from panelplan.cohort import Cohort, Upload
 from panelplan.dataset import label_counts
 from panelplan.errors import InputError
@@ -82,6 +83,12 @@ def _with_model(label: str, use: Callable[[LockedModel], None]) -> None:
 
 def _apply(model: LockedModel) -> None:
     _warn(summary.model_cautions(model))
+    if weights := weights_of(model):
+        with st.expander("The formula and its weights"):
+            bullets(weights.steps)
+            st.caption(LIMITS)
+            show_table(weights.table)
+            download("Formula and weights", weights.to_text(), "weights.txt")
     if cohort := further_samples(FileSet("model.new_samples"), model.preprocessor):
         calls = model.predict(cohort)
         _warn(summary.call_cautions(calls))
@@ -195,9 +202,9 @@ def _show_final(final: FinalModel) -> None:
     box(f"**{escaped(final.verdict)}**")
     _warn(summary.model_cautions(final.model))
     bullets(final.details)
-    labels = ("Final model", "Summary", "Genes used", "Held-out calls")
+    labels = ("Final model", "Summary", "Genes used", "Held-out calls", "Weights")
     with st.container(horizontal=True):
-        for label, (name, content) in zip(labels, final.files().items(), strict=True):
+        for label, (name, content) in zip(labels, final.files().items(), strict=False):
             download(label, content, name)
     show_table(summary.with_headings(final.genes))
 
