@@ -18,7 +18,7 @@ class Linear(Learner):
         "a linear discriminant on standardised genes, each limited to 2 standard deviations from "
         "its mean. The two classes' covariances are averaged, and each gene's variance is raised "
         "by the share sqrt(m) / |t|, for m genes and that gene's t statistic. These rules were "
-        "fixed in advance and not tuned"
+        "fixed in advance"
     )
 
     centre: Floats  # (genes,)

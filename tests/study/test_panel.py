@@ -91,7 +91,7 @@ def test_with_all_probes_references_and_stand_ins_are_still_other_genes():
     values = log_values(40, n_genes=200)
     # The markers' genes have further probes: one that follows each, and very steady ones.
     noise = np.random.default_rng(1).normal(size=(40, 15))
-    values[:, 5:10] = values[:, :5] + 0.6 * noise[:, :5]
+    values[:, 5:10] = 5 + 0.5 * (values[:, :5] + 0.6 * noise[:, :5])
     values[:, 10:20] = 10 + 0.01 * noise[:, 5:]
     symbols = [f"GENE{i % 5}" for i in range(15)] + ["STEADY"] * 3 + [""] * 2
     symbols += [f"OTHER{i}" for i in range(180)]
