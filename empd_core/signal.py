@@ -18,7 +18,7 @@ SIGNIFICANCE = 0.05
 CONFIDENCE = 0.95  # of an upper limit
 TOP_GENES = (2, 10, 50, 200)
 # Permutations in all, and the p-values at which more are worth their time.
-_STAGES = ((199, (0.005, 0.3)), (999, (0.01, 0.22)), (9999, (0.0, 0.0)))
+_STAGES = ((199, (0.005, 0.3)), (999, (0.007, 0.22)), (9999, (0.0, 0.0)))
 _SCORES_A_CHUNK = 2**20
 _FEWEST_A_CHUNK = 32
 _PATIENTS_A_PATTERN, _MOST_PATTERNS = 6, 10
@@ -76,7 +76,7 @@ def design_bar(size: ArrayLike) -> np.ndarray:
     Small pilots get more of it, as they have the least power, and four patients of each class
     cannot give less than 2 in 70.
     """
-    return np.interp(np.log(size), np.log([4, 8, 48]), [0.035, 0.025, 0.015]).round(3)
+    return np.interp(np.log(size), np.log([4, 8, 48]), [0.035, 0.022, 0.014]).round(3)
 
 
 def signal_test(

@@ -81,7 +81,7 @@ def test_meaningless_labels_on_many_patients_are_told_to_stop():
 def test_a_near_miss_is_explained(noise):
     answer = advise(with_signal(noise, p_value=0.04))
     assert answer.verdict == "profile_more"
-    assert "(p = 0.04), but a design needs p ≤ 0.023" in answer.headline
+    assert "(p = 0.04), but a design needs p ≤ 0.02," in answer.headline
 
 
 def test_a_study_saved_before_these_rules_keeps_its_verdict(noise):
