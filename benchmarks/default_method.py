@@ -110,7 +110,8 @@ def constants() -> None:
                 drawn = [rng.permutation(train[y[train] == label]) for label in (0, 1)]
                 for n, damping in product((5, 8, 12), (0.5, 1, 2)):
                     size = min(n, *map(len, drawn))
-                    genes = Z[:, plain_ranking(*(X[each[:size]] for each in drawn), damping)[:30]]
+                    controls, cases = (X[each[:size]] for each in drawn)
+                    genes = Z[:, plain_ranking(controls, cases, damping)[:30]]
                     for m, (index, setting) in product((10, 30), enumerate(settings)):
                         if setting[0] == damping:
                             panel = genes[:, :m]

@@ -30,10 +30,10 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
     Excel reads UTF-8 only after a byte-order mark. pandas and R skip that mark, and a file of
     ASCII alone goes without it.
     """
-    safe = table.rename(columns=_defused)
+    safe = table.rename(columns=defused)
     for position, dtype in enumerate(table.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):
-            safe.isetitem(position, safe.iloc[:, position].map(_defused))
+            safe.isetitem(position, safe.iloc[:, position].map(defused))
     text = safe.to_csv(index=False, float_format="%.6g", lineterminator="\n")
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
@@ -184,5 +184,5 @@ def _writing_to(folder: Path) -> Iterator[None]:
         ) from error
 
 
-def _defused(cell: object) -> object:
+def defused(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from panelplan.classification.model import LockedModel
-from panelplan.exports import list_bytes
+from panelplan.exports import defused, list_bytes
 from panelplan.learners.linear import Linear
 from panelplan.preprocessing import Preprocessor
 from panelplan.preprocessing.recipe import is_logged
@@ -38,7 +38,7 @@ class Weights:
         """The table's cells are parted by tabs, so that it can be pasted into a spreadsheet."""
         steps = (f"{number}. {step}" for number, step in enumerate(self.steps, start=1))
         cells = (self.table.columns, *self.table.to_numpy())
-        rows = ("\t".join(" ".join(cell.split()) for cell in row) for row in cells)
+        rows = ("\t".join(" ".join(str(defused(cell)).split()) for cell in row) for row in cells)
         return list_bytes([*steps, "", LIMITS, "", *rows])
 
 

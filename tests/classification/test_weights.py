@@ -2,6 +2,7 @@
 
 import io
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -81,6 +82,12 @@ def test_so_can_the_final_model_from_the_assays_own_numbers(study, scale):
     final = train_final(study, training)
     assert final.files()["final_weights.txt"] == weights_of(final.model).to_text()
     assert_same_by_hand(final.model, new)
+
+
+def test_a_genes_name_stays_one_cell_of_text(study):
+    model = replace(lock_study(study), symbols=("=1+1", "A\tB\nC", *"CDEFGH"))
+    rows = weights_of(model).to_text().decode().splitlines()[-8:]
+    assert [row.split("\t")[1] for row in rows[:2]] == ["'=1+1", "A B C"]
 
 
 def test_one_wild_value_adds_no_more_than_two_standard_deviations_do(study):
