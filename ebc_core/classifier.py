@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Self, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from ebc_core.calibration import NO_SIGNAL, Calibration, fit_calibration
 from ebc_core.folds import inner_folds, likely_patients
 from ebc_core.grouping import MAX_GROUPS, AbundanceGroups, group_genes
-from ebc_core.model import Model, fit_model
+from ebc_core.model import Model, fit_model, with_patterns
 from ebc_core.selection import top_d_scores
 
 Selector = Callable[[np.ndarray, np.ndarray, int], np.ndarray]
@@ -43,6 +43,9 @@ class EmpiricalBayesClassifier(ClassifierMixin, BaseEstimator):
     selector : callable or None
         `selector(X, y, n_genes)` gives the columns to keep, in place of the d-score. Its `y`
         holds positions in `classes_`.
+    paper : bool
+        Group only the selected genes, and take genes as independent, as the paper does. By
+        default all genes are grouped, and patterns that the selected ones share are damped.
 
     Attributes
     ----------
@@ -62,6 +65,7 @@ class EmpiricalBayesClassifier(ClassifierMixin, BaseEstimator):
         a: float = 2.0,
         priors: str | ArrayLike | None = None,
         selector: Selector | None = None,
+        paper: bool = False,
     ) -> None:
         self.n_genes = n_genes
         self.calibrate = calibrate
@@ -71,6 +75,7 @@ class EmpiricalBayesClassifier(ClassifierMixin, BaseEstimator):
         self.a = a
         self.priors = priors
         self.selector = selector
+        self.paper = paper
 
     def fit(
         self,
@@ -80,20 +85,28 @@ class EmpiricalBayesClassifier(ClassifierMixin, BaseEstimator):
         controls: ArrayLike | None = None,
     ) -> Self:
         """Fit; `groups` names each sample's patient, and `controls` is shaped like `X`."""
-        values, labels = validate_data(self, X, y, dtype=np.float64)
-        if labels.dtype.kind not in "biu":  # the check costs as much as a small fit
+        if self._is_plain(X) and _are_codes(y, len(X)):
+            values, labels = X.astype(np.float64, copy=False), y
+        else:
+            values, labels = validate_data(self, X, y, dtype=np.float64)
             check_classification_targets(labels)
+        self.n_features_in_ = values.shape[1]
         self.classes_, codes = np.unique(labels, return_inverse=True)
         self._check_settings()
         self.class_counts_ = np.bincount(codes)
         self.priors_ = self._priors()
         self.has_controls_ = controls is not None
         effects, levels = self._effects_and_levels(values, controls)
-        self.genes_, self.abundance_groups_, self.model_ = self._fit_raw(effects, levels, codes)
+        # Grouping that does not go by the labels serves the inner folds too.
+        is_shared = not self.paper and self.group_on is None
+        grouped = self._group(levels, codes, slice(None)) if is_shared else None
+        self.genes_, self.abundance_groups_, self.model_ = self._fit_raw(
+            grouped, effects, levels, codes
+        )
         self.calibration_ = Calibration()
         if self.calibrate:
             patients = _patient_codes(groups, effects, codes)
-            self.calibration_ = self._fit_calibration(effects, levels, codes, patients)
+            self.calibration_ = self._fit_calibration(grouped, effects, levels, codes, patients)
         return self
 
     def predict(self, X: ArrayLike, controls: ArrayLike | None = None) -> np.ndarray:
@@ -106,8 +119,13 @@ class EmpiricalBayesClassifier(ClassifierMixin, BaseEstimator):
         scores = self._scores(X, controls)
         return self.calibration_.posteriors(scores, self.class_counts_, self.priors_)
 
+    def decision_function(self, X: ArrayLike, controls: ArrayLike | None = None) -> np.ndarray:
+        """Log posteriors; of two classes, the log odds, which rank samples that round to 100%."""
+        logs = np.log(np.maximum(self.predict_proba(X, controls), np.finfo(float).tiny))
+        return logs[:, 1] - logs[:, 0] if len(self.classes_) == 2 else logs
+
     def predict_raw_proba(self, X: ArrayLike, controls: ArrayLike | None = None) -> np.ndarray:
-        """The paper's own posteriors, which are near 0 or 1 even when wrong."""
+        """The posteriors before calibration, which are near 0 or 1 even when wrong."""
         scores = self._scores(X, controls)
         return Calibration().posteriors(scores, self.class_counts_, self.priors_)
 
@@ -124,9 +142,18 @@ class EmpiricalBayesClassifier(ClassifierMixin, BaseEstimator):
         return self.model_.log_likelihood(effects)
 
     def _selected_effects(self, X: ArrayLike, controls: ArrayLike | None) -> np.ndarray:
-        check_is_fitted(self)
-        values = validate_data(self, X, dtype=np.float64, reset=False)
+        if self._is_plain(X) and X.shape[1] == getattr(self, "n_features_in_", None):
+            values = X.astype(np.float64, copy=False)
+        else:
+            check_is_fitted(self)
+            values = validate_data(self, X, dtype=np.float64, reset=False)
         return self._effects_and_levels(values, controls)[0][:, self.genes_]
+
+    def _is_plain(self, X: object) -> TypeGuard[np.ndarray]:
+        """Whether `X` can do without scikit-learn's checks, which cost more than a small fit."""
+        if type(X) is not np.ndarray or X.ndim != 2 or not X.size or X.dtype.kind != "f":
+            return False
+        return not hasattr(self, "feature_names_in_") and bool(np.isfinite(X).all())
 
     def _effects_and_levels(
         self, X: np.ndarray, controls: ArrayLike | None
@@ -142,21 +169,44 @@ class EmpiricalBayesClassifier(ClassifierMixin, BaseEstimator):
         return X - levels, levels
 
     def _fit_raw(
-        self, effects: np.ndarray, levels: np.ndarray, y: np.ndarray
+        self,
+        grouped: AbundanceGroups | None,
+        effects: np.ndarray,
+        levels: np.ndarray,
+        y: np.ndarray,
     ) -> tuple[np.ndarray, AbundanceGroups, Model]:
         genes = np.arange(self.n_features_in_)
         if self.n_genes is not None:
             genes = (self.selector or top_d_scores)(effects, y, min(self.n_genes, len(genes)))
-            effects, levels = effects[:, genes], levels[:, genes]
+            effects = effects[:, genes]
+        if self.paper:
+            groups = self._group(levels, y, genes)
+            return genes, groups, fit_model(effects, y, groups.labels, self.a)
+        groups = grouped or self._group(levels, y, slice(None))
+        groups = groups if self.n_genes is None else groups.of(genes)
+        return (
+            genes,
+            groups,
+            with_patterns(fit_model(effects, y, groups.labels, self.a), effects, y),
+        )
+
+    def _group(
+        self, levels: np.ndarray, y: np.ndarray, genes: np.ndarray | slice
+    ) -> AbundanceGroups:
+        levels = levels[:, genes]
         if self.group_on is not None:
             levels = levels[self.classes_[y] == self.group_on]
         given = self.grouping
         method = given if isinstance(given, str) else np.asarray(given)[genes]
-        groups = group_genes(levels.mean(axis=0), method, self.max_groups)
-        return genes, groups, fit_model(effects, y, groups.labels, self.a)
+        return group_genes(levels.mean(axis=0), method, self.max_groups)
 
     def _fit_calibration(
-        self, effects: np.ndarray, levels: np.ndarray, y: np.ndarray, patients: np.ndarray
+        self,
+        grouped: AbundanceGroups | None,
+        effects: np.ndarray,
+        levels: np.ndarray,
+        y: np.ndarray,
+        patients: np.ndarray,
     ) -> Calibration:
         folds = inner_folds(y, patients)
         if not folds:
@@ -165,11 +215,13 @@ class EmpiricalBayesClassifier(ClassifierMixin, BaseEstimator):
         for train, test in folds:
             training = effects[train]
             training_levels = levels[train] if self.has_controls_ else training
-            genes, _, model = self._fit_raw(training, training_levels, y[train])
+            genes, _, model = self._fit_raw(grouped, training, training_levels, y[train])
             scores.append(model.log_likelihood(effects[np.ix_(test, genes)]))
-        tested = np.concatenate([test for _, test in folds])
+        rows = np.concatenate([test for _, test in folds])
         counts = np.bincount(y[train])  # the same in every fold
-        return fit_calibration(np.concatenate(scores), y[tested], patients[tested], counts)
+        return fit_calibration(
+            np.concatenate(scores), y[rows], patients[rows], counts, tested=False
+        )
 
     def _priors(self) -> np.ndarray:
         if self.priors is None:
@@ -195,6 +247,10 @@ class EmpiricalBayesClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(f"group_on must be one of {self.classes_}, not {self.group_on!r}.")
         if not isinstance(self.grouping, str) and np.shape(self.grouping) != (self.n_features_in_,):
             raise ValueError(f"grouping must have {self.n_features_in_} labels, one a gene.")
+
+
+def _are_codes(y: object, n_samples: int) -> TypeGuard[np.ndarray]:
+    return type(y) is np.ndarray and y.shape == (n_samples,) and y.dtype.kind in "biu"
 
 
 def _is_count(value: object) -> bool:

@@ -17,6 +17,11 @@ class AbundanceGroups:
     labels: np.ndarray  # (genes,): 0 is the least abundant group, and none is empty
     bic: np.ndarray  # by number of components, from 1; empty where no mixture was fitted
 
+    def of(self, genes: np.ndarray) -> "AbundanceGroups":
+        """Of these genes alone, without the groups that hold none of them."""
+        labels = np.unique(self.labels[genes], return_inverse=True)[1]
+        return AbundanceGroups(self.abundance[genes], labels, self.bic)
+
 
 def group_genes(
     abundance: np.ndarray, method: str | np.ndarray = "mixture", max_groups: int = MAX_GROUPS

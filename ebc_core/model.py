@@ -15,11 +15,16 @@ in group l and SS_l their within-class sum of squares,
     s_j = sum_l -G_l / 2 log c_j - (A_l + G_l / 2) log(B_l + sum_g (x_g - d0_gj)^2 / (2 c_j))
 
 and the raw posterior of class j is proportional to prior_j exp(s_j).
+
+The paper takes genes as independent, so a pattern that moves many of them together, such as the
+quality of the RNA, is counted once for each gene and can outvote the class. `with_patterns` is an
+addition: it damps x - d0_j along the leading principal components within the classes.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+from scipy.linalg.lapack import dsyevr
 
 from ebc_core.selection import class_means
 
@@ -28,6 +33,9 @@ KNOWN_VARIANCE_SHAPE = 1e12
 # Share of the genes' mean variance below which no group may fall. Genes that sit at a
 # detection limit in every training sample would otherwise overrule all the rest.
 MIN_RELATIVE_VARIANCE = 0.01
+MOST_PATTERNS = 5
+# Of a pattern's variance in the training samples, which overstate it.
+PATTERN_WEIGHT = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,26 +48,37 @@ class Model:
     inflation: np.ndarray  # (classes,): c = 1 + 1 / (a + k), for the error of a class mean
     shape: np.ndarray  # (groups,): A, of the precision's posterior
     rate: np.ndarray  # (groups,): B
+    # (patterns, genes): orthogonal, and a row's squared length is the share that is taken out
+    patterns: np.ndarray = field(default_factory=lambda: np.empty(0))
+
+    @property
+    def spreads(self) -> np.ndarray:
+        """(groups,): the standard deviation that a group's genes share."""
+        return np.sqrt(self.rate / self.shape)
 
     def log_likelihood(self, X: np.ndarray) -> np.ndarray:
         """(samples, classes), up to a constant that the classes share."""
-        penalties = [self._group_penalties(distances) for distances in self._distances(X)]
-        return -np.sum(penalties, axis=2).T - len(self.group) / 2 * np.log(self.inflation)
+        penalties = self._group_penalties(self._distances(X)).sum(axis=2)
+        return -penalties.T - len(self.group) / 2 * np.log(self.inflation)
 
     def gene_terms(self, x: np.ndarray) -> np.ndarray:
         """(classes, genes): one sample's log-likelihood, split among the genes.
 
         A group's term is shared out in proportion to its genes' squared distances.
         """
-        distances = np.concatenate(self._distances(x[None]))
+        distances = self._distances(x[None])[:, 0]
         totals = (distances @ self._membership())[:, self.group]
         shares = np.divide(distances, totals, out=np.zeros_like(totals), where=totals > 0)
         penalties = self._group_penalties(distances)[:, self.group]
         return -shares * penalties - np.log(self.inflation)[:, None] / 2
 
-    def _distances(self, X: np.ndarray) -> list[np.ndarray]:
-        classes = zip(self.means, self.inflation, strict=True)
-        return [(X - mean) ** 2 / (2 * inflation) for mean, inflation in classes]
+    def _distances(self, X: np.ndarray) -> np.ndarray:
+        """(classes, samples, genes)."""
+        residuals = X - self.means[:, None]
+        if self.patterns.size:
+            spreads = self.spreads[self.group]
+            residuals -= residuals @ (self.patterns / spreads).T @ (self.patterns * spreads)
+        return residuals**2 / (2 * self.inflation[:, None, None])
 
     def _membership(self) -> np.ndarray:
         return self.group[:, None] == np.arange(len(self.shape))
@@ -90,6 +109,29 @@ def fit_model(X: np.ndarray, y: np.ndarray, group: np.ndarray, a: float) -> Mode
         shape=prior_shape + len(y) * sizes / 2,
         rate=prior_rate + np.bincount(group, squares) / 2,
     )
+
+
+def with_patterns(model: Model, X: np.ndarray, y: np.ndarray) -> Model:
+    """The model that was fitted to `X` and `y`, allowing for what their genes share.
+
+    Genes are in units of their groups' spreads. A pattern's variance v counts as far as it exceeds
+    that of the first one left in, and is damped by 1 + `PATTERN_WEIGHT` v / a gene's own variance.
+    """
+    freedom = max(len(y) - len(model.means), 1)
+    residuals = (X - model.means[y]) / (model.spreads[model.group] * np.sqrt(freedom))
+    is_wide = len(residuals) < residuals.shape[1]
+    products = residuals @ residuals.T if is_wide else residuals.T @ residuals
+    size = len(products)
+    count = min(MOST_PATTERNS, size - 1, freedom - 1)
+    # Only the leading components, and without a wrapper's checks: the trade-off fits thousands.
+    variances, axes = dsyevr(products, range="I", il=size - count, iu=size)[:2]
+    variances, axes = variances[count::-1].clip(min=0), axes.T[count:0:-1]
+    if is_wide:
+        axes = axes @ residuals / np.sqrt(variances[:count, None] + 1e-12)
+    shared = variances[:count] - variances[count]
+    own = max((products.trace() - shared.sum()) / X.shape[1], MIN_RELATIVE_VARIANCE)
+    shares = 1 - (1 + PATTERN_WEIGHT * shared / own) ** -0.5
+    return replace(model, patterns=np.sqrt(shares)[:, None] * axes)
 
 
 def precision_prior(

@@ -74,7 +74,7 @@ def compare_groupings(
         groupings: list[str | np.ndarray] = [study.true_groups, "mixture", "single"]
         for row, grouping in enumerate(groupings):
             classifier = EmpiricalBayesClassifier(
-                calibrate=False, grouping=grouping, group_on=group_on, priors="equal"
+                calibrate=False, grouping=grouping, group_on=group_on, priors="equal", paper=True
             )
             errors[row, run] = cross_validate(classifier, study.X, study.y, folds, n_jobs=1).errors
         if progress:

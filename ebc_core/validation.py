@@ -1,7 +1,7 @@
 """Cross-validation that repeats selection, grouping and calibration in every fold."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -47,6 +47,12 @@ class CrossValidation:
         """The log-loss of giving every sample the priors."""
         return float(-self.priors @ np.log(self.priors))
 
+    def at(self, priors: np.ndarray) -> "CrossValidation":
+        """What the same models, all fitted with `self.priors`, give with other priors."""
+        weighted = np.stack([self.posteriors, self.raw_posteriors]) * (priors / self.priors)
+        posteriors, raw = weighted / weighted.sum(axis=2, keepdims=True)
+        return replace(self, posteriors=posteriors, raw_posteriors=raw, priors=priors)
+
 
 def cross_validate(
     classifier: EmpiricalBayesClassifier,
@@ -89,10 +95,10 @@ def preselected(
 
     Cross-validating these is the mistake that the paper warns of: selection bias.
     """
-    genes = clone(classifier).set_params(calibrate=False).fit(X, y, controls=controls).genes_
-    fixed = clone(classifier).set_params(n_genes=None)
-    if not isinstance(fixed.grouping, str):
-        fixed.grouping = np.asarray(fixed.grouping)[genes]
+    fitted = clone(classifier).set_params(calibrate=False).fit(X, y, controls=controls)
+    genes, fixed = fitted.genes_, clone(classifier).set_params(n_genes=None)
+    if not (fixed.paper and isinstance(fixed.grouping, str)):  # the groups are of all genes
+        fixed.grouping = fitted.abundance_groups_.labels
     return fixed, X[:, genes], None if controls is None else controls[:, genes]
 
 

@@ -1,5 +1,6 @@
 """Fit the empirical Bayes classifier, see how far to trust it, and classify new samples."""
 
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -22,6 +23,7 @@ with left:
 with right:
     panel_genes = choose_genes()
 settings = classifier_settings(plan, dataset, panel_genes)
+fitted = replace(settings, prevalence=None, equal_priors=False)  # priors need no new fit
 results = st.container()
 more_settings(dataset, settings, on_panel=panel_genes is not None)
 
@@ -30,10 +32,10 @@ with results:
         fit = {"classifier.fitted": True}, "the fit of the classifier"
         st.button("Fit the classifier", type="primary", on_click=workspace().edit, args=fit)
     elif result := background(
-        ("classification", dataset.digest, settings, plan.method.genes, plan.method.seed),
-        partial(fit_classification, dataset, settings, method=plan.method),
+        ("classification", dataset.digest, fitted, plan.method.genes, plan.method.seed),
+        partial(fit_classification, dataset, fitted, method=plan.method),
         button="Fit the classifier",
         doing="Cross-validating",
         start=True,
     ):
-        show_results(result, plan.classifier.confidence)
+        show_results(result.at_priors(settings), plan.classifier.confidence)

@@ -474,6 +474,8 @@ class ClassifierSettings:
     a : float
         The weight of the prior on class means.
     seed : int
+    paper : bool
+        Group only the selected genes, and take genes as independent, as the paper does.
     """
 
     n_genes: int | None = DEFAULT_GENES
@@ -486,6 +488,7 @@ class ClassifierSettings:
     equal_priors: bool = False
     a: float = 2.0
     seed: int = 0
+    paper: bool = False
 
 
 @_validated

@@ -1,5 +1,6 @@
 """The Classifier: fitted on all samples, and cross-validated on the folds of the trade-off."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import cast
@@ -109,10 +110,30 @@ class Classification:
     honest: dict[int, CrossValidation]  # by number of genes
     biased: dict[int, CrossValidation]  # with genes chosen once, on all samples
     p_value: float | None  # of the signal test; None where there are too few patients for it
+    source: "Classification | None" = None  # the same fit with other priors, if this was not fitted
 
     @property
     def validation(self) -> CrossValidation:
         return self.honest[len(self.classifier.genes_)]
+
+    def at_priors(self, settings: ClassifierSettings) -> "Classification":
+        """The result of `settings` that differ only in their priors. Nothing is fitted again."""
+        _check(settings, self.classes)
+        classifier = copy(self.classifier)
+        weights = classifier.priors = _priors(settings, self.validation.truth)
+        priors = classifier.priors_ = weights / weights.sum()
+        honest, biased = (
+            {count: run.at(priors) for count, run in runs.items()}
+            for runs in (self.honest, self.biased)
+        )
+        return replace(
+            self,
+            settings=settings,
+            classifier=classifier,
+            honest=honest,
+            biased=biased,
+            source=self,
+        )
 
     @property
     def has_signal(self) -> bool:
@@ -156,6 +177,8 @@ class Classification:
     def model(self) -> LockedModel:
         """What calls new samples, with the classifier's own priors and calibration."""
         dataset, fitted, profiles = self.dataset, self.classifier, self.profiles
+        if self.source:
+            return replace(self.source.model, priors=fitted.priors_)
         select, truth = fitted.selector or top_d_scores, self.validation.truth
 
         def choose(train: np.ndarray) -> np.ndarray:
@@ -247,6 +270,7 @@ def _estimator(
         grouping=settings.grouping,
         group_on=None if settings.group_on is None else classes.index(settings.group_on),
         a=settings.a,
+        paper=settings.paper,
         priors=_priors(settings, y),
         selector=None if panel is None else partial(choose_panel, panel, statistic),
     )

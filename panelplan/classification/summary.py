@@ -48,9 +48,33 @@ def verdict(result: Classification) -> str:
     return (
         f"In cross-validation, {run.errors} of {counted(len(run.truth), 'sample')} went to the "
         f"wrong class (balanced accuracy {run.balanced_accuracy:.0%}). The log-loss is "
-        f"{run.log_loss:.2f}, where guessing scores {run.guessing_log_loss:.2f}; lower is better."
-        + f" {UNCONFIRMED}"
-        * is_weak
+        f"{run.log_loss:.2f}, where guessing scores {run.guessing_log_loss:.2f}; lower is better. "
+        + _prevalence(result)
+        + f" {UNCONFIRMED}" * is_weak
+    )
+
+
+def _prevalence(result: Classification) -> str:
+    """Whom the probabilities are for, and what a stated prevalence does to the calls."""
+    run, settings = result.validation, result.settings
+    if settings.prevalence is None:
+        shares = zip(result.classes, run.priors, strict=True)
+        return (
+            "The probabilities are for classes that are equally common."
+            if settings.equal_priors
+            else "The probabilities are for classes as common as in these samples: "
+            f"{', '.join(f'{share:.0%} {name}' for name, share in shares)}."
+        )
+    stated = (
+        f"The probabilities are for a prevalence of {100 * settings.prevalence:g}% "
+        f"{result.classes[1]}."
+    )
+    even = run.at(np.full(2, 0.5))
+    if np.array_equal(even.calls, run.calls):
+        return stated
+    return (
+        f"{stated} That draws calls to {result.classes[run.priors.argmax()]}; with equally common "
+        f"classes, the balanced accuracy would be {even.balanced_accuracy:.0%}."
     )
 
 
@@ -198,13 +222,16 @@ def method(result: Classification) -> str:
     genes = counted(len(classifier.genes_), "gene")
     if len(classifier.genes_) < len(result.dataset.genes):
         genes += f" (ranking: {SELECTIONS[settings.statistic]})"
-    priors = zip(result.classes, classifier.priors_, strict=True)
     control = settings.matched_control
     return (
         f"The classifier uses {genes} in {counted(len(classifier.model_.shape), 'abundance group')}"
         + ("" if control is None else f", each relative to the patient's {control} sample")
-        + f". Priors: {', '.join(f'{name} {prior:.1%}' for name, prior in priors)}. "
-        f"Gene selection, grouping and calibration were repeated in each of {len(result.folds)} "
+        + (
+            ", and takes them as independent. "
+            if settings.paper
+            else ", and damps the patterns that they share within the classes. "
+        )
+        + f"Gene selection, grouping and calibration were repeated in each of {len(result.folds)} "
         "folds, and no patient was on both sides of a fold."
     )
 

@@ -29,7 +29,7 @@ def group_table(result: Classification) -> pd.DataFrame:
     by_group = gene_table(result).groupby("group", as_index=False)
     model = result.classifier.model_
     return by_group.agg(genes=("gene", "size"), abundance=("abundance", "mean")).assign(
-        shared_spread=np.sqrt(model.rate / model.shape)
+        shared_spread=model.spreads
     )
 
 

@@ -54,7 +54,8 @@ def classify(
         float | None, Option(min=0, max=1, help="A call is uncertain below this: 0.8 unless given.")
     ] = None,
     prevalence: Annotated[
-        float | None, Option(help="Share of cases among those who will be tested.")
+        float | None,
+        Option(help="Share of cases among those tested: a saved study's unless given."),
     ] = None,
     equal_priors: Annotated[
         bool, Option("--equal-priors", help="Take the classes as equally common.")
@@ -69,6 +70,9 @@ def classify(
     a: Annotated[
         float | None, Option("--a", help="Weight of the prior on class means: 2 unless given.")
     ] = None,
+    paper: Annotated[
+        bool, Option("--paper", help="Take genes as independent, and group only those kept.")
+    ] = False,
     seed: Annotated[
         int | None, Option(min=0, help="Seed of the random draws: 0 unless given.")
     ] = None,
@@ -108,6 +112,8 @@ def classify(
         "a": a,
     }
     options = only_given(options | {"matched_control": matched_control})
+    if paper:
+        options["paper"] = True
     if genes is not None:
         options["n_genes"] = genes or None
     if prevalence is not None or equal_priors:

@@ -1,6 +1,6 @@
 """The empirical Bayes classifier of Ji, Tsui and Kim (2005)."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -16,7 +16,8 @@ class Ebc(Learner):
     title = "Empirical Bayes classifier"
     description = (
         "an empirical Bayes classifier that pools variances within groups of genes of similar "
-        "abundance (reconstructed from Ji et al. 2005), with equal priors for the two classes"
+        "abundance (reconstructed from Ji et al. 2005), with equal priors for the two classes and "
+        "with up to five principal components within the classes damped"
     )
 
     group: Integers
@@ -25,6 +26,7 @@ class Ebc(Learner):
     inflation: Floats
     shape: Floats
     rate: Floats
+    patterns: Floats = field(default_factory=lambda: np.empty(0))
     name: Literal["ebc"] = "ebc"
 
     @classmethod
@@ -42,7 +44,7 @@ class Ebc(Learner):
     def scores(self, X: np.ndarray) -> np.ndarray:
         from ebc_core.model import Model
 
-        parameters = {field.name: getattr(self, field.name) for field in fields(Model)}
+        parameters = {each.name: getattr(self, each.name) for each in fields(Model)}
         return Model(**parameters).log_likelihood(X)
 
     def centres(self) -> np.ndarray:

@@ -11,6 +11,7 @@ from panelplan.loading.models import (
     classifier_settings,
     final_model,
     final_model_key,
+    planned_prevalence,
     validated_model,
 )
 from panelplan.loading.reading import (
@@ -37,6 +38,7 @@ __all__ = [
     "final_model_key",
     "is_study",
     "load",
+    "planned_prevalence",
     "prepared_today",
     "read_exactly",
     "read_files",

@@ -16,20 +16,33 @@ if TYPE_CHECKING:
     from panelplan.classification import FinalModel, LockedModel, Validated
 
 
+def planned_prevalence(plan: Plan) -> float | None:
+    """The planner's prevalence, if one was given and the classifier has the plan's two classes."""
+    prevalence = plan.goal.prices.prevalence
+    is_given = prevalence != Goal.prices.prevalence
+    return prevalence if is_given and plan.classifier.labels is None else None
+
+
 def classifier_settings(
     plan: Plan, dataset: Dataset, panel_genes: int | None
 ) -> ClassifierSettings:
-    """The Classifier page's settings that apply to `dataset`, on a panel of that size or none."""
+    """The Classifier page's settings that apply to `dataset`, on a panel of that size or none.
+
+    Without priors of its own, the classifier takes the plan's prevalence.
+    """
     settings, method = plan.classifier.settings, plan.method
     can_match = dataset.groups is not None and len(dataset.classes) > 2
     control = settings.matched_control
     control = control if can_match and control in dataset.classes else None
     classes = [name for name in dataset.classes if name != control]
+    prevalence = settings.prevalence
+    if prevalence is None and not settings.equal_priors:
+        prevalence = planned_prevalence(plan)
     settings = replace(
         settings,
         matched_control=control,
         group_on=settings.group_on if settings.group_on in classes else None,
-        prevalence=settings.prevalence if len(classes) == 2 else None,
+        prevalence=prevalence if len(classes) == 2 else None,
         seed=method.seed,
     )
     if panel_genes is None:

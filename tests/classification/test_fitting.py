@@ -70,6 +70,21 @@ def test_tables_agree_with_scikit_learn(result):
     assert result.doubt is None
 
 
+@pytest.mark.parametrize(
+    ("priors", "words"),
+    [({"prevalence": 0.025}, "prevalence of 2.5% tumour A"), ({"equal_priors": True}, "equally")],
+)
+def test_other_priors_give_what_a_new_fit_would(result, new, priors, words):
+    settings = replace(result.settings, **priors)
+    moved, fitted = result.at_priors(settings), fit_classification(result.dataset, settings)
+    for calls in (validated_calls, lambda each: classify_new(each, new)):
+        assert calls(moved).posteriors == pytest.approx(calls(fitted).posteriors)
+        assert calls(moved).raw_posteriors == pytest.approx(calls(fitted).raw_posteriors)
+    assert summary.verdict(moved) == summary.verdict(fitted)
+    assert words in summary.verdict(moved)
+    assert "57% control, 43% tumour A" in summary.verdict(result)
+
+
 def test_the_planted_genes_drive_a_call(result, new):
     for calls, sample in ((validated_calls(result), "S13"), (classify_new(result, new), "N09")):
         why = explain(result, calls, sample)

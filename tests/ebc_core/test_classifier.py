@@ -83,6 +83,33 @@ def test_inner_folds_keep_patients_apart_and_class_counts_constant(seed):
         assert not set(patients[train]) & set(patients[test])
 
 
+def test_a_pattern_that_many_genes_share_does_not_outvote_the_class(planted):
+    def study(size, draw):
+        X, y = planted((size, size), 0, genes=60, draw=draw)
+        X[:, :20] += y[:, None]
+        return X + np.random.default_rng(draw).normal(0, 2, (len(y), 1)), y
+
+    training, new = study(30, 0), study(500, 1)
+    ours, papers = (EmpiricalBayesClassifier(paper=paper).fit(*training) for paper in (False, True))
+    assert ours.score(*new) > 0.85 > 0.7 > papers.score(*new)
+
+
+def test_groups_are_found_among_all_genes_and_the_papers_among_those_kept(planted):
+    X, y = planted((10, 10), 0, genes=2000)
+    X += np.tile([0, 6], 1000)
+    ours, papers = (EmpiricalBayesClassifier(12, paper=paper).fit(X, y) for paper in (False, True))
+    assert ours.model_.group.tolist() == (ours.abundance_groups_.abundance > 11).tolist()
+    assert (len(ours.model_.shape), len(papers.model_.shape)) == (2, 1)
+
+
+def test_log_odds_rank_samples_whose_posteriors_round_to_one(planted):
+    X, y = planted((10, 10), 3)
+    model = EmpiricalBayesClassifier(20, calibrate=False).fit(X, y)
+    assert set(model.predict_proba(X)[y == 1, 1]) == {1.0}
+    scores = model.model_.log_likelihood(X[:, model.genes_])
+    assert model.decision_function(X) == pytest.approx(scores[:, 1] - scores[:, 0])
+
+
 def test_calibration_selects_genes_again_without_the_held_out_samples(planted):
     sizes = []
 

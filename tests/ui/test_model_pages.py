@@ -65,6 +65,17 @@ def test_the_classifier_and_its_new_samples_come_back(app):
     assert find(app.selectbox, "Genes to keep").value == 16
 
 
+def test_the_classifier_follows_the_planners_prevalence_without_a_new_fit(app):
+    space(upload(app, PILOT))
+    settle(press(visit(app, "classifier"), "Fit the classifier"))
+    assert "as common as in these samples" in said(app.success)
+    space(app).edit({"goal.prices.prevalence": 0.2})
+    assert "prevalence of 20% tumour" in said(app.run().success)
+    enter(app, "selectbox", "How common is each class?", "Equal")
+    assert "classes that are equally common" in said(app.success)
+    assert len([key for key in space(app).cache if key[0] == "classification"]) == 1
+
+
 def test_an_uploaded_model_needs_no_pilot_and_outlasts_the_other_tab(planned):
     model = lock_study(finished_study(space(planned))).to_json()
     app = visit(press(planned, "Clear it now"), "model", APPLY)

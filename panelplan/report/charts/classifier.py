@@ -101,7 +101,7 @@ def reliability_chart(result: Classification) -> Chart:
         "reliability",
         "Can the posteriors be believed?",
         "On the diagonal, a stated 80% comes true 80% of the time. Small points rest on few "
-        "samples and scatter widely. Raw posteriors are the paper's, before calibration.",
+        "samples and scatter widely. Raw posteriors are those before calibration.",
         Axis("Stated posterior", percent=True, range=(-0.06, 1.06)),
         Axis("How often it came true", percent=True, range=(-0.06, 1.06)),
         layers,
@@ -134,8 +134,8 @@ def bic_chart(result: Classification) -> Chart:
     return Chart(
         "bic",
         "Choosing the number of groups",
-        "BIC weighs fit against the number of groups; the lowest wins. The search stops once "
-        "more groups no longer help.",
+        "BIC weighs fit against the number of groups; the lowest wins. A group that holds none of "
+        "the classifier's genes is not used.",
         Axis("Abundance groups", ticks=table["groups"].tolist()),
         Axis("BIC"),
         [

@@ -4,8 +4,10 @@ from typing import Any
 
 import streamlit as st
 
+from panelplan.advice import exact_percent
 from panelplan.dataset import Dataset, label_counts
 from panelplan.errors import InputError
+from panelplan.loading import planned_prevalence
 from panelplan.settings import ClassifierSettings
 from panelplan.ui.fields import field
 from panelplan.ui.study import has_run, later_study
@@ -150,6 +152,13 @@ def more_settings(dataset: Dataset, settings: ClassifierSettings, on_panel: bool
             min_value=0,
             max_value=100,
         )
+        field(
+            right.checkbox,
+            "Exactly as in the paper",
+            "classifier.settings.paper",
+            help="The paper groups only the genes that are kept, and takes them as independent. "
+            "A pattern that many genes share, such as the quality of the RNA, can then mislead it.",
+        )
 
 
 def _class_box(
@@ -170,19 +179,25 @@ def _class_box(
 
 
 def _priors(settings: ClassifierSettings, classes: list[str]) -> None:
+    plan = workspace().plan
+    is_stated = len(classes) == 2 and plan.classifier.settings.prevalence is not None
+    planned = planned_prevalence(plan)
+    first = planned or _FIRST_PREVALENCE
+    usual = f"As in the study design ({exact_percent(planned)})" if planned else _SHARES
     field(
         st.selectbox,
         "How common is each class?",
         "classifier.settings.equal_priors",
-        value=_STATED if settings.prevalence else _EQUAL if settings.equal_priors else _SHARES,
+        value=_STATED if is_stated else _EQUAL if settings.equal_priors else _SHARES,
         changes=lambda choice: {
             "classifier.settings.equal_priors": choice == _EQUAL,
-            "classifier.settings.prevalence": _FIRST_PREVALENCE if choice == _STATED else None,
+            "classifier.settings.prevalence": first if choice == _STATED else None,
         },
         options=[_SHARES, _EQUAL, _STATED] if len(classes) == 2 else [_SHARES, _EQUAL],
+        format_func=lambda choice: usual if choice == _SHARES else choice,
         help="In the people who will be tested. A pilot often has far more cases than a clinic.",
     )
-    if settings.prevalence:
+    if is_stated:
         field(
             st.number_input,
             escaped(f"Prevalence of {classes[1]} (%)"),
