@@ -94,10 +94,10 @@ def print_row(title: str, guessing: float, cells: list[tuple[float, float]]) -> 
 
 def main() -> None:
     warnings.filterwarnings("ignore", module="sklearn")  # of genes that are constant in a fold
-    names = ["EBC", *peers([])]
+    names = ["EBC", "The paper's EBC", *peers([])]
     print("| Cohort | Guessing |", " | ".join(names), "|\n" + "|---" * (len(names) + 2) + "|")
     variants = {f"{count or 'all'} genes": {"n_genes": count} for count in OTHER_GENE_COUNTS}
-    variants |= {"default": {}, "grouped on one class": {"group_on": 0}}
+    variants |= {"default": {}, "paper": {"paper": True}, "grouped on one class": {"group_on": 0}}
     variants |= {name: {"grouping": name} for name in ("kmeans", "single")}
     variants["genes by F, as for the peers"] = {"selector": top_f}
     rows, runs = [], {name: [] for name in variants}
@@ -106,8 +106,8 @@ def main() -> None:
         folds = study_folds(data.y, data.groups, n_folds=10)
         for name, settings in variants.items():
             runs[name].append(ebc_run(data, folds, **settings))
-        ours = runs["default"][-1]
-        rows.append([figures(run) for run in (ours, *peer_runs(data, folds).values())])
+        ours, papers = runs["default"][-1], runs["paper"][-1]
+        rows.append([figures(run) for run in (ours, papers, *peer_runs(data, folds).values())])
         title = cohort if label == "class" else f"{cohort}, {label}"
         print_row(title, ours.guessing_log_loss, rows[-1])
     guessing = np.mean([run.guessing_log_loss for run in runs["default"]])

@@ -13,7 +13,7 @@ from panelplan.dataset import prepare
 GENE_COUNTS = [2**power for power in range(5, 12)]
 
 
-def split_figures(golub: Cohort) -> np.ndarray:
+def split_figures(golub: Cohort, paper: bool = False) -> np.ndarray:
     """Rows: test errors, log-loss and raw log-loss. Columns: `GENE_COUNTS`."""
 
     def part(split: str) -> Cohort:
@@ -23,7 +23,9 @@ def split_figures(golub: Cohort) -> np.ndarray:
     training, test = prepare(part("train")), part("test")
     X = training.preprocessor.transform(test).to_numpy()
     y = test.labels.map(training.classes.index).to_numpy()
-    models = [EmpiricalBayesClassifier(n).fit(training.X, training.y) for n in GENE_COUNTS]
+    models = [
+        EmpiricalBayesClassifier(n, paper=paper).fit(training.X, training.y) for n in GENE_COUNTS
+    ]
     return np.array(
         [
             [(model.predict(X) != y).sum() for model in models],
@@ -38,9 +40,14 @@ def main() -> None:
     print("|---" * (len(GENE_COUNTS) + 1) + "|")
     rows = {"errors of 34": ".0f", "log-loss": ".2f", "raw log-loss": ".2f"}
     for task, label in (("Two classes", "class"), ("Three classes", "subtype")):
-        figures = split_figures(load_cohort("golub", label))
-        for (name, form), row in zip(rows.items(), figures, strict=True):
-            print(f"| {task}: {name} |", " | ".join(format(value, form) for value in row), "|")
+        golub = load_cohort("golub", label)
+        for method, paper in (("", False), (", the paper's method", True)):
+            for (name, form), row in zip(rows.items(), split_figures(golub, paper), strict=True):
+                print(
+                    f"| {task}{method}: {name} |",
+                    " | ".join(format(value, form) for value in row),
+                    "|",
+                )
 
 
 if __name__ == "__main__":

@@ -80,7 +80,7 @@ def panel_models(
 
 
 def passes(study: Task) -> bool:
-    return signal_test(study.X, study.y, groups=study.groups, permutations=59, n_jobs=1).found
+    return signal_test(study.X, study.y, groups=study.groups, permutations=99, n_jobs=1).clears_bar
 
 
 def labellings(study: Task, design: str, rng: np.random.Generator) -> Iterator[tuple[str, Task]]:

@@ -21,7 +21,7 @@ from empd_core import study_folds
 from empd_core.endpoint import categorical
 from empd_core.patients import Patients
 from empd_core.ranking import Statistic
-from empd_core.signal import SIGNIFICANCE
+from empd_core.signal import SIGNIFICANCE, design_bar, effective_size
 from panelplan.classification.fingerprints import Fingerprints
 from panelplan.classification.limits import fit_screen, narrow
 from panelplan.classification.locking import TECHNICAL, choose_panel, lock
@@ -137,8 +137,10 @@ class Classification:
 
     @property
     def has_signal(self) -> bool:
-        """By the test that decides it for the trade-off."""
-        return self.p_value is not None and self.p_value <= SIGNIFICANCE
+        """By the test and the bar that decide it for the trade-off, which has two classes."""
+        sizes = Patients.of(self.validation.truth, self.profiles.patients).per_class
+        bar = design_bar(effective_size(sizes)) if len(sizes) == 2 else SIGNIFICANCE
+        return self.p_value is not None and bool(self.p_value <= bar)
 
     @property
     def doubt(self) -> str | None:

@@ -97,11 +97,11 @@ def test_thresholds_hold_on_new_patients_with_6_cases_and_34_controls(study):
 def test_calls_follow_the_threshold_and_probabilities_the_prevalence(study):
     new = cohort_of(*simulate(100, seed=51, effect=0.8))
     new.values.iloc[::3, new.values.columns.get_loc(study.panel.markers.gene.iloc[0])] = np.nan
-    even, rare = (lock_study(for_use(study, share, sensitivity=0.98)) for share in (0.5, 0.02))
+    even, rare = (lock_study(for_use(study, share, sensitivity=0.98)) for share in (0.5, 0.01))
     usual, calls = even.predict(new), rare.predict(new)
     assert calls.call.equals(usual.call) and calls.reason.str.contains("hangs").any()
     assert (logit(calls.p_tumour) - logit(usual.p_tumour)).dropna().tolist() == pytest.approx(
-        [logit(0.02)] * calls.p_tumour.count()
+        [logit(0.01)] * calls.p_tumour.count()
     )
     cases = calls[calls.call == "tumour"]
     assert cases.confidence.equals(cases.p_tumour) and cases.confidence.min() < 0.1

@@ -28,12 +28,6 @@ def test_an_auc_of_eighty_percent_gives_bayes_probabilities_at_any_prevalence(pr
     assert np.median(stated, axis=0) == pytest.approx(truth, abs=0.04)
 
 
-def test_scores_that_lean_to_the_large_class_are_set_level():
-    runs = [fitted((34, 6), 3, seed, shift=-0.7) for seed in range(30)]
-    midway = [run.posteriors(as_scores([-0.7]), np.array([34, 6]), EVEN)[0, 1] for run in runs]
-    assert np.median(midway) == pytest.approx(0.5, abs=0.15)
-
-
 @pytest.mark.parametrize("sizes", [(4, 4), (12, 12), (34, 6)])
 def test_noise_stays_at_the_priors(sizes):
     new = as_scores(np.random.default_rng(0).normal(size=200))

@@ -15,9 +15,11 @@ from panelplan.dataset.example import EXAMPLE_CLASSES, load_example, load_exampl
 @pytest.mark.usefixtures("public_data")
 @pytest.mark.parametrize(("label", "most_loss"), [("class", 0.25), ("subtype", 0.40)])
 def test_golubs_test_set(label, most_loss):
-    errors, loss, _ = split_figures(load_cohort("golub", label))
+    golub = load_cohort("golub", label)
+    errors, loss, _ = split_figures(golub)
     assert errors.max() <= 3
     assert loss.max() <= most_loss
+    assert split_figures(golub, paper=True)[0].max() <= 3
 
 
 def test_relapse_is_no_worse_than_guessing():
