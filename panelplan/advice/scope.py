@@ -112,6 +112,11 @@ def describe_total(study: PlannedStudy) -> str:
         said += " within the budget"
     if study.size == tuple(sizing.sizes[0]) and study.size != study.profiled:
         said += f", as none of under {SMALLEST_STUDY} patients per group is considered"
+    if study.design and study.designs.discovery(study.design) == study.size:
+        return (
+            f"{said}. It profiles everyone, because choosing the genes is what takes the most "
+            "patients. The panel then saves money in validation, which needs no profiles."
+        )
     return f"{said}."
 
 

@@ -23,7 +23,8 @@ def diffuse():
     """Forty modest markers, so that a larger panel is more accurate."""
     values = log_values(80, effect=0)
     values[40:, :40] += 0.4
-    return plan_study(prepare(cohort_of(values)), QUICK)
+    sized = plan_study(prepare(cohort_of(values)), QUICK, Goal(study_size=60))
+    return replace(sized, goal=Goal())  # it keeps the reading of the pilot
 
 
 def with_goal(study, **changes):
