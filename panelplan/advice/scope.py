@@ -102,6 +102,10 @@ def describe_total(study: PlannedStudy) -> str:
             f"At that size the best design gives {sizing.accuracy[-1]:.0%} balanced accuracy "
             f"({sizing.low[-1]:.0%} to {sizing.high[-1]:.0%})."
         )
+    if study.size == study.profiled:
+        return (
+            f"The uploaded {planned} are enough to meet the target, so development needs no more."
+        )
     said = f"A study of {planned} is the smallest that meets the target"
     if target.is_relative:
         said += (
@@ -110,7 +114,7 @@ def describe_total(study: PlannedStudy) -> str:
         )
     if study.goal.budget is not None and study.designs.recommended:
         said += " within the budget"
-    if study.size == tuple(sizing.sizes[0]) and study.size != study.profiled:
+    if study.size == tuple(sizing.sizes[0]):
         said += f", as none of under {SMALLEST_STUDY} patients per group is considered"
     if study.design and study.designs.discovery(study.design) == study.size:
         return (
