@@ -20,8 +20,8 @@ from empd_core.signal import SIGNIFICANCE, SignalTest, design_bar, effective_siz
 
 Decision = Literal["go", "profile more", "stop"]
 
-# From one look to the next: the looks stay few, and none spends much on little evidence.
-_LEAST_GROWTH, _MOST_GROWTH = 1.5, 4
+# Growth from look to look: the looks stay few, and none spends much on little evidence.
+_SHORTEST_STEP, _LONG_STEP = 1.5, 4
 # Leads of accuracy over chance: the least that is of any use, and one that is clearly of some.
 _LEAST_LEAD, _CLEAR_LEAD = 0.1, 0.15
 # At these effective sizes, 9 in 10 pilots without signal are stopped.
@@ -45,7 +45,7 @@ class Prior(NamedTuple):
 
 
 # From `python -m benchmarks.interim.fit`. Without a question, it is that of all tasks together.
-PRIORS = {"diagnosis": Prior(3.7, 1.4), "prognosis": Prior(138, 2.0), None: Prior(13, 3.2)}
+PRIORS = {"diagnosis": Prior(3.7, 1.5), "prognosis": Prior(134, 1.9), None: Prior(13, 3.2)}
 
 
 @dataclass(frozen=True)
@@ -186,14 +186,16 @@ def later_looks(
 
 
 def choose_look(looks: Sequence[Look], patients: Sequence[int]) -> Look:
-    """The first that is likely to give a verdict, within the limits on growth.
+    """The first that is likely to give a verdict, or that makes very unequal classes equal.
 
-    Classes that were far from equal are looked at again once they are equal.
+    If that is far off, there is an earlier one, with room for a step from it to the later.
     """
-    growths = effective_size([look.patients for look in looks]) / effective_size(patients)
-    for look, growth in zip(looks, growths.round(6), strict=True):
-        is_evened = min(look.patients) == max(patients)
-        if growth >= _MOST_GROWTH or (growth >= _LEAST_GROWTH and (look.is_likely or is_evened)):
+    sizes = effective_size([look.patients for look in looks])
+    growths = (sizes / effective_size(patients)).round(6)
+    for look, growth in zip(looks, growths, strict=True):
+        if growth > _LONG_STEP * _SHORTEST_STEP:
+            return looks[np.searchsorted(growths, _LONG_STEP)]
+        if growth >= _SHORTEST_STEP and (look.is_likely or min(look.patients) == max(patients)):
             return look
     return looks[-1]
 

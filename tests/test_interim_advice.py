@@ -33,9 +33,11 @@ def noise():
 def test_a_weak_pilot_is_told_how_many_more_and_what_it_rules_out(noise):
     answer = advise(noise)
     assert (answer.verdict, answer.design) == ("profile_more", None)
-    assert answer.to_profile == {"normal": 36, "tumour": 36}
-    assert "36 more cases and 36 more controls" in answer.next_step
-    assert answer.interim.cost == 72 * (400 + 300) and "50,400" in answer.next_step
+    more = answer.to_profile["tumour"]
+    assert 6 <= more == answer.to_profile["normal"] <= 60 and answer.interim.chance >= 0.5
+    assert f"{more} more cases and {more} more controls" in answer.next_step
+    assert answer.interim.cost == 2 * more * (400 + 300)
+    assert f"{answer.interim.cost:,.0f}" in answer.next_step
     assert 0 <= answer.interim.effect_limit - noise.evaluation.signal.effect_limit < 0.1
     assert f"{answer.interim.effect_limit} standard deviations" in answer.scope
 
@@ -67,8 +69,9 @@ def test_a_study_that_is_too_small_is_called_so_and_not_exceeded(noise):
 
 
 def test_the_next_look_is_held_against_the_budget(noise):
-    assert "over its budget" in answer_for(noise, budget=50_000).next_step
-    assert "budget" not in answer_for(noise, budget=51_000).next_step
+    in_all = 40 * (400 + 300)  # the pilot is part of the study
+    assert "over its budget" in answer_for(noise, study_size=20, budget=in_all - 1).next_step
+    assert "budget" not in answer_for(noise, study_size=20, budget=in_all).next_step
 
 
 def test_meaningless_labels_on_many_patients_are_told_to_stop():

@@ -126,12 +126,12 @@ def _profile_more(study: Study, interim: Interim) -> InterimAdvice:
         whom, basis = f"{study.describe_size(interim.more)} of your own", "their data alone"
     said = [
         f"Profile {whom}, and plan again with {basis}.",
-        _describe_chances(look),
         f"At {describe_prices(goal)} that costs {cost:,.0f}, to enrol "
         f"{counted(new.to_enrol, 'patient')} and profile {counted(sum(interim.more), 'sample')}.",
     ]
     if goal.budget is not None and cost + study.designs.spent > goal.budget:
         said.append(f"That takes the study over its budget of {goal.budget:,.0f}.")
+    said.append(_describe_chances(look))
     if interim.study_is_too_small:
         said.append(f"The planned study is probably too small: it takes {even}.")
     elif not look.is_likely:

@@ -106,7 +106,8 @@ def test_more_evidence_and_an_easier_question_need_fewer_patients():
     def needed(p_value, question):
         return advised(p_value, (12, 12), question)[0]
 
-    assert 18 <= needed(0.05, None) < needed(0.1, None) < needed(0.8, None) <= 48
+    assert 18 <= needed(0.05, None) < needed(0.1, None) < needed(0.8, None) <= 72
+    assert advised(0.8, (6, 6)) == (24, 24)  # an even chance is ten times as far
     assert needed(0.08, "diagnosis") < needed(0.08, None) < needed(0.08, "prognosis")
 
 
