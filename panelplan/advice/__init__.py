@@ -8,11 +8,8 @@ from panelplan.advice.validation import OtherSizes, other_sizes
 from panelplan.advice.words import (
     describe_aim,
     describe_design,
-    describe_groups,
-    describe_patients,
     describe_references,
     exact_percent,
-    is_paired,
 )
 
 __all__ = [
@@ -24,10 +21,7 @@ __all__ = [
     "advise",
     "describe_aim",
     "describe_design",
-    "describe_groups",
-    "describe_patients",
     "describe_references",
     "exact_percent",
-    "is_paired",
     "other_sizes",
 ]

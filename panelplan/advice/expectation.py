@@ -152,10 +152,14 @@ def describe_ranges(table: DesignTable, design: Design) -> str:
     elsewhere = " at a threshold that favours neither" * bool(
         point and not table.target.is_clinical
     )
+    accuracy, *rates, _ = (round(100 * value) for value in table.expected(design).values())
+    apart = " Each is its own median, so the two rates need not average to the accuracy." * (
+        table.basis == "measured" and not point and abs(accuracy - sum(rates) / 2) >= 1
+    )
     return (
         f"Of 100 each, it may find {found} cases and clear {cleared} controls "
         f"({ranges['accuracy'].level:.0%} intervals).{threshold} Its balanced accuracy{elsewhere} "
-        f"is {printed['accuracy']}, and its AUC is {printed['auc']}."
+        f"is {printed['accuracy']}, and its AUC is {printed['auc']}.{apart}"
     )
 
 

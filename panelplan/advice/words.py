@@ -1,9 +1,7 @@
 """Phrases that the answer, the pages and the report share."""
 
-from panelplan.dataset import Dataset
 from panelplan.settings import PRICE_NAMES, Design, Goal
 from panelplan.study import PlannedStudy, Study
-from panelplan.study.base import describe_classes
 from panelplan.study.designs import DesignTable
 from panelplan.wording import counted
 
@@ -27,23 +25,12 @@ def describe_design(design: Design) -> str:
     return f"{design.patients} patients per group and {counted(design.genes, 'gene')}"
 
 
-def describe_groups(dataset: Dataset, sizes: tuple[int, ...], *, named: bool = False) -> str:
-    """As in "12 cases and 14 controls", for a study that is paired if the pilot is."""
-    return describe_classes(dataset.endpoint, sizes, paired=is_paired(dataset), named=named)
-
-
 def describe_more(study: PlannedStudy, more: tuple[int, ...]) -> str:
     """As in "9 more cases". A class that lacks nobody is not named."""
     if study.is_paired and len(set(more)) == 1:
         return counted(more[0], "more pair")
     by_role = reversed(study.endpoint.by_role(more).items())
     return " and ".join(counted(number, f"more {role}") for role, number in by_role if number)
-
-
-def describe_patients(dataset: Dataset, per_group: int) -> str:
-    if is_paired(dataset):
-        return f"{counted(per_group, 'pair')} of samples"
-    return f"{counted(per_group, 'patient')} per group"
 
 
 def describe_prices(goal: Goal) -> str:
@@ -66,8 +53,3 @@ def describe_references(study: Study) -> str:
         f"{purpose} They were chosen from the pilot as stable, well expressed, and unrelated to "
         "the class and to each other."
     )
-
-
-def is_paired(dataset: Dataset) -> bool:
-    """Whether every patient gave a sample of each class."""
-    return dataset.n_pairs == max(dataset.patients_per_class())

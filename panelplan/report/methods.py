@@ -2,7 +2,7 @@
 
 from empd_core.signal import SIGNIFICANCE, TOP_GENES
 from panelplan import __version__
-from panelplan.advice import advise, describe_groups, exact_percent
+from panelplan.advice import advise, exact_percent
 from panelplan.cohort import Cohort
 from panelplan.learners import LEARNERS
 from panelplan.study import PlannedStudy, Study
@@ -52,7 +52,7 @@ def describe_ranking(study: Study) -> str:
 
 
 def describe_pilot(study: Study) -> str:
-    return describe_groups(study.dataset, study.dataset.patients_per_class(), named=True)
+    return study.describe_size(study.uploaded, named=True)
 
 
 def left_out_notes(cohort: Cohort) -> list[str]:

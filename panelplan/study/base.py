@@ -151,22 +151,17 @@ class PlannedStudy(ABC):
                 command_line="Other sizes can be tried with --phase1-sizes and --panel-sizes.",
             )
 
-    def describe_size(self, sizes: Size) -> str:
-        return describe_classes(self.endpoint, sizes, paired=self.is_paired)
+    def describe_size(self, sizes: Size, *, named: bool = False) -> str:
+        """As in "12 cases and 14 controls"."""
+        endpoint = self.endpoint
+        labels = {role: f" ({endpoint.name_of(role)})" * named for role in reversed(endpoint.roles)}
+        if self.is_paired and len(set(sizes)) == 1:
+            kinds = " and ".join(role + label for role, label in labels.items())
+            return f"{counted(min(sizes), 'pair')} of {kinds} samples"
+        size = endpoint.by_role(sizes)
+        return " and ".join(counted(size[role], role) + label for role, label in labels.items())
 
     def describe(self, design: Design) -> str:
         """As in "20 genes chosen on 12 cases and 60 controls"."""
         discovery = self.describe_size(self.designs.discovery(design))
         return f"{counted(design.genes, 'gene')} chosen on {discovery}"
-
-
-def describe_classes(
-    endpoint: Endpoint, sizes: Size, *, paired: bool = False, named: bool = False
-) -> str:
-    """As in "12 cases and 14 controls"."""
-    labels = {role: f" ({endpoint.name_of(role)})" * named for role in reversed(endpoint.roles)}
-    if paired and len(set(sizes)) == 1:
-        kinds = " and ".join(role + label for role, label in labels.items())
-        return f"{counted(min(sizes), 'pair')} of {kinds} samples"
-    size = endpoint.by_role(sizes)
-    return " and ".join(counted(size[role], role) + label for role, label in labels.items())
