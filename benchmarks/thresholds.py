@@ -22,10 +22,11 @@ from panelplan.classification import NO_CALL, lock_study
 from panelplan.settings import Design
 
 SIZES = ((12, 12), (24, 24), (36, 6), (72, 12))  # controls and cases
+GOAL = Goal(reference_genes=0)  # so that no assay is simulated
 USES = {
-    "90% sensitivity": Goal(sensitivity=0.9),
-    "90% specificity": Goal(specificity=0.9),
-    "balanced": Goal(),
+    "90% sensitivity": replace(GOAL, sensitivity=0.9),
+    "90% specificity": replace(GOAL, specificity=0.9),
+    "balanced": GOAL,
 }
 CLASSES = {"control": ["control"], "case": ["case"]}
 FEWEST_NEW, MOST_NEW, MOST_GENES = 5, 40, 4000  # patients of a class; genes, by their variance
@@ -53,7 +54,7 @@ def trials(task: Task, size: tuple[int, int], draws: int) -> Iterator[dict[str, 
         try:  # the tasks are normalised already
             pilot = cohort_of(task, drawn, genes)
             dataset = prepare(pilot, classes=CLASSES, recipe=Recipe("none", biological=True))
-            study = plan_study(dataset, method, design=design)
+            study = plan_study(dataset, method, GOAL, design=design)
             models = {use: lock_study(replace(study, goal=goal)) for use, goal in USES.items()}
         except InputError:
             continue
