@@ -194,7 +194,7 @@ def _training_cautions(
         if not shared_ids and (by_id_alone := found.by_id & ~found.by_values).any():
             text += (
                 f" Known by an ID alone: {listed(samples[by_id_alone])}. If those are other "
-                "patients under the same IDs, set the shared IDs to new."
+                "patients under the same IDs, set the shared IDs to new (--shared-ids)."
             )
         cautions.append(text)
     if (recurs := found.recurs & ~in_training).any():
@@ -202,6 +202,6 @@ def _training_cautions(
         cautions.append(
             f"The IDs of {counted(int(recurs.sum()), 'sample')} were also used in training: "
             f"{listed(samples[recurs], 5)}. They count as new patients, {why}. If they are the "
-            "same patients, set the shared IDs to same."
+            "same patients, set the shared IDs to same (--shared-ids)."
         )
     return cautions

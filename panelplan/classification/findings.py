@@ -41,8 +41,6 @@ def details(result: Validated) -> list[str]:
     lines = [_rate_text(each) for each in result.rates]
     if result.verdict == "no_marks":
         lines.append("Give the lowest acceptable sensitivity and specificity to get a verdict.")
-    elif not result.marks_are_the_models:
-        lines.append("The marks were given for this analysis, and not locked with the model.")
     if found := result.discrimination:
         lines.append(f"The AUC is {_estimate(Estimate(found.auc, *found.interval))}.")
     if check := result.calibration:
@@ -145,6 +143,6 @@ def as_data(result: Validated) -> dict[str, Any]:
         "training_samples": result.training_samples,
         "model_checksum": model.checksum,
         "headline": headline(result),
-        "details": details(result),
+        "details": [*details(result), *result.reading_notes],
         "cautions": result.cautions,
     }

@@ -29,7 +29,7 @@ _ROUNDING = 0.25  # steps by which a copy's value may have moved
 _COINCIDENCE = 1e-6  # values that another patient has more often than this identify nobody
 _SIDES = np.array(["-", "0", "+"])
 _SIDES_KEPT = 0.8  # the share, if the same patients are measured again
-_EVIDENCE = 3  # log odds for other patients
+_EVIDENCE = 1  # log odds for other patients
 
 
 class Recognised(NamedTuple):
@@ -55,23 +55,17 @@ class Fingerprints:
     ) -> "Fingerprints":
         """Of the training data, and of the `discovery` patients who chose its genes elsewhere."""
         salt, rows = _digest(dataset.digest, "salt"), dataset.cohort.values.index
-        steps = _in_steps(model, model.process(dataset.cohort)[0])[
-            rows.get_indexer(dataset.samples)
-        ]
-        sides = [
-            "".join(_SIDES[row + 1]) for row in _sides(steps[:, : len(model.genes)], dataset.y)
-        ]
+        values = model.process(dataset.cohort)[0][rows.get_indexer(dataset.samples)]
+        markers, watched = _in_steps(model, values)
+        sides = ["".join(_SIDES[row + 1]) for row in _sides(markers, dataset.y)]
         known: dict[str, str] = {}
         for each, own in ((discovery, itertools.repeat("")), (dataset, sides)):
             for names in _training_ids(each) if each else ():
                 known |= {_id_digest(salt, n): s for n, s in zip(names, own, strict=False) if n}
-        # Many patients share a value at the floor, or in a file of whole numbers.
-        tied = np.transpose([(gene[:, None] == gene).mean(axis=1) for gene in steps.T])
-        chances = np.maximum(tied - 1 / len(steps), _STEP)
         profiles = {
-            _digest(salt, _spelt(np.floor(row[:count])))
-            for count in _gene_counts(model)
-            for row in steps[chances[:, :count].prod(axis=1) < _COINCIDENCE]
+            _digest(salt, _spelt(np.floor(row)))
+            for steps in (markers, watched)
+            for row in steps[_are_distinctive(steps)]
         }
         ids, sides_by_id = zip(*sorted(known.items()), strict=True)
         return cls(salt, ids, sides_by_id, tuple(sorted(profiles)))
@@ -80,15 +74,14 @@ class Fingerprints:
         self, cohort: Cohort, values: np.ndarray, y: np.ndarray, model: Preprocessor
     ) -> Recognised:
         """`values` are the cohort's as `model` processes them, and `y` numbers its classes."""
-        steps, profiles = _in_steps(model, values), set(self.profiles)
-        by_values = np.array(
-            [
-                any(_digest(self.salt, cells) in profiles for cells in _spellings(row, model))
-                for row in steps
-            ]
+        (markers, watched), profiles = _in_steps(model, values), set(self.profiles)
+        spellings = (
+            itertools.chain(*map(_spellings, rows)) for rows in zip(markers, watched, strict=True)
         )
-        known = dict(zip(self.ids, self.sides, strict=True))
-        sides = _sides(steps[:, : len(model.genes)], y)
+        by_values = np.array(
+            [any(_digest(self.salt, cells) in profiles for cells in each) for each in spellings]
+        )
+        known, sides = dict(zip(self.ids, self.sides, strict=True)), _sides(markers, y)
         by_id, recurs = np.zeros((2, len(y)), bool)
         for names in _ids(cohort.samples, cohort.patient):
             stored = [known.get(_id_digest(self.salt, name)) if name else None for name in names]
@@ -133,24 +126,32 @@ def _training_ids(dataset: Dataset) -> list[list[str]]:
     return [np.where(joins, stems, "").tolist(), *names]
 
 
-def _gene_counts(model: Preprocessor) -> set[int]:
-    """A file may hold the markers alone, but other genes help to tell patients apart."""
-    return {min(_GENES, len(model.genes)), min(_GENES, len(model.training.mean))}
+def _in_steps(model: Preprocessor, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distances of a few markers from their means, and of a few of all the watched genes.
+
+    A file may hold the markers alone, but other genes help to tell patients apart. Those are taken
+    that lie furthest above their floor. A gap is in the middle of the step above the mean.
+    """
+    mean, sd, low = model.training.mean, model.training.sd, model.training.low
+    steps, order = (values - mean) / (_STEP * sd + 1e-9), np.argsort(low - mean, kind="stable")
+    markers, watched = (
+        np.nan_to_num(steps[:, genes[:_GENES]], nan=0.5).clip(-1e6, 1e6)
+        for genes in (order[order < len(model.genes)], order)
+    )
+    return markers, watched
 
 
-def _in_steps(model: Preprocessor, values: np.ndarray) -> np.ndarray:
-    """The leading genes' distances from their means, which is 0 for a gap."""
-    mean, sd = model.training.mean, model.training.sd
-    steps = (values - mean) / (_STEP * np.where(sd > 0, sd, 1))
-    return np.nan_to_num(steps[:, :_GENES]).clip(-1e6, 1e6)
+def _are_distinctive(steps: np.ndarray) -> np.ndarray:
+    """Many patients share a value at the floor, or in a file of whole numbers."""
+    tied = np.transpose([(gene[:, None] == gene).mean(axis=1) for gene in steps.T])
+    return np.maximum(tied - 1 / len(steps), _STEP).prod(axis=1) < _COINCIDENCE
 
 
-def _spellings(steps: np.ndarray, model: Preprocessor) -> Iterator[str]:
+def _spellings(steps: np.ndarray) -> Iterator[str]:
     """Those of every sample that this one may be a rounded copy of."""
     lows, highs = (np.floor(steps + side * _ROUNDING).tolist() for side in (-1, 1))
-    cells = [{low, high} for low, high in zip(lows, highs, strict=True)]
-    for count in _gene_counts(model):
-        yield from map(_spelt, itertools.product(*cells[:count]))
+    cells = ({low, high} for low, high in zip(lows, highs, strict=True))
+    return map(_spelt, itertools.product(*cells))
 
 
 def _spelt(cells: Sequence[float] | np.ndarray) -> str:

@@ -140,11 +140,10 @@ def describe_threshold(model: LockedModel) -> str:
         f"a probability of {share(at)} for {case}."
     )
     if abs(at - 0.5) > _NEARLY_EVEN:
-        lesser, greater = (case, control) if at < 0.5 else (control, case)
-        text += (
-            f" So a call of {lesser} means that {lesser} is not ruled out, although {greater} may "
-            "be more probable; the confidence is the chance that a call is right."
-        )
+        lesser = case if at < 0.5 else control
+        text += f" The confidence is the chance that a call is right, and may be low for {lesser}"
+        is_held = point and model.classes[point.held_class] == lesser
+        text += f": that call means that {lesser} is not ruled out." if is_held else "."
     return text
 
 

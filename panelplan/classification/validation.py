@@ -12,6 +12,7 @@ from empd_core import metrics
 from empd_core.patients import Patients
 from empd_core.sample_size import auc_interval, exact_interval, pass_mark
 from empd_core.threshold import RATES, Rate
+from panelplan.advice import exact_percent
 from panelplan.classification.eligibility import find_eligible
 from panelplan.classification.final import MOST_NO_CALLS
 from panelplan.classification.model import LockedModel, PassMarks, case_scores
@@ -105,6 +106,7 @@ class Validated:
     calibration: metrics.CalibrationCheck | None
     calls: pd.DataFrame
     marks_are_the_models: bool
+    reading_notes: tuple[str, ...]
     notes: tuple[str, ...]
     cautions: tuple[str, ...]
 
@@ -175,8 +177,8 @@ def validate_model(
     marks = _marks(model.pass_marks, asked)
     is_right = pd.Series(found.calls == y, dtype=float).where(is_called)
     specificity, sensitivity = (
-        _rate(rate, is_right[own].groupby(eligible.patients[own]).mean(), marks)
-        for rate, own in zip(RATES, eligible.counts & (y == [[0], [1]]), strict=True)
+        _rate(rate, is_right[rows].groupby(eligible.patients[rows]).mean(), marks)
+        for rate, rows in zip(RATES, eligible.counts & (y == [[0], [1]]), strict=True)
     )
     discrimination = calibration = None
     if sensitivity.patients and specificity.patients:
@@ -190,6 +192,13 @@ def validate_model(
                 "the cases and the controls may have been swapped; check the sample sheet."
             )
     are_own = marks == model.pass_marks
+    if not are_own:
+        locked = ((rate, getattr(model.pass_marks, f"lowest_{rate}")) for rate in RATES[::-1])
+        own = " and ".join(f"a {rate} above {exact_percent(x)}" for rate, x in locked if x)
+        cautions.append(
+            "The marks were given for this analysis, and not locked with the model"
+            + (f", which asks for {own}." if own else ".")
+        )
     return Validated(
         model,
         sensitivity,
@@ -198,7 +207,8 @@ def validate_model(
         calibration,
         calls,
         are_own,
-        (*eligible.notes, *cohort.notes),
+        cohort.notes,
+        eligible.notes,
         (*cautions, *model_cautions(model)),
     )
 

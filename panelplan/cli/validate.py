@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from panelplan.cli.groups import grouped_options
-from panelplan.cli.inputs import SETTLING, Inputs
+from panelplan.cli.inputs import SETTLING, Inputs, only_given
 from panelplan.cli.plan_options import parse_share
 from panelplan.cli.terminal import Out, Overwrite, file_bytes, option
 
@@ -41,14 +41,17 @@ def validate(
     inputs = replace(inputs, files=files)
     check_free(out, VALIDATION_FILES, overwrite=overwrite, inputs=[model, *inputs.paths])
     lowest = {"lowest_sensitivity": lowest_sensitivity, "lowest_specificity": lowest_specificity}
-    marks = [None if text is None else parse_share(name, text) for name, text in lowest.items()]
+    choices: dict[str, Any] = {
+        name: parse_share(name, text) for name, text in only_given(lowest).items()
+    } | {"shared_ids": shared_ids}
     locked = load_model(file_bytes(model))
     cohort = read_exactly(inputs.given, like=locked.preprocessor)
     cases, controls = inputs.cases_and_controls(cohort)
     left_out = tuple(inputs.leave_out or ())
-    study = ValidationStudy(inputs.given, cases, controls, left_out, *marks, shared_ids)  # type: ignore[arg-type, call-arg]
+    study = ValidationStudy(inputs.given, cases, controls, left_out, **choices)
     result = validated_model(locked, cohort, study)
     write_files(out, validation_files(result), overwrite=overwrite)
     warnings = [f"Warning: {caution}" for caution in result.cautions]
     wrote = f"Wrote {', '.join(VALIDATION_FILES)} to {out}."
-    typer.echo("\n".join([findings.headline(result), *warnings, *findings.details(result), wrote]))
+    details = [*findings.details(result), *result.reading_notes]
+    typer.echo("\n".join([findings.headline(result), *warnings, *details, wrote]))

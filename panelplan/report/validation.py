@@ -36,6 +36,7 @@ def validation_pdf(result: Validated) -> bytes:
         Heading("The model and the method"),
         Paragraph(summary.describe_model(model)),
         Paragraph(findings.METHOD),
+        *(Paragraph(note, "note") for note in result.reading_notes),
     ]
     if left_out := result.training_samples:
         blocks += [Heading("Training patients left out"), Paragraph(", ".join(left_out))]

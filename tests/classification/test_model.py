@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -236,8 +237,10 @@ def test_damaged_edited_and_newer_files_are_refused(example_model):
     assert load_model(resaved).genes == example_model.genes
 
 
-@pytest.mark.parametrize("classifier", PEERS)
-@pytest.mark.parametrize("version", ["version1", "version2"])
+@pytest.mark.parametrize(
+    ("version", "classifier"),
+    [*product(["version1", "version2", "version3"], PEERS), ("version3", "linear")],
+)
 def test_files_of_every_version_still_give_their_calls(version, classifier):
     model = load_model((HERE / version / f"{classifier}.json").read_bytes())
     calls = model.predict(read_like(model.preprocessor, HERE / version / f"{classifier}.csv"))

@@ -14,7 +14,14 @@ from sklearn.metrics import roc_auc_score
 from empd_core.metrics import check_calibration
 from empd_core.patients import Patients
 from empd_core.sample_size import auc_interval
-from panelplan.classification import findings, load_model, lock_study, train_final, validate_model
+from panelplan.classification import (
+    findings,
+    load_model,
+    lock_study,
+    read_like,
+    train_final,
+    validate_model,
+)
 from panelplan.classification.model import PassMarks
 from panelplan.dataset import prepare
 from panelplan.errors import InputError
@@ -88,7 +95,9 @@ def test_the_verdict_follows_the_marks(model, rows, effect, verdict):
     values, labels = simulate(rows // 2, seed=40, effect=effect, prefix="V")
     result = validate_model(model, cohort_of(values, labels), **MARKS)
     assert result.verdict == verdict
-    assert "not locked with the model" in " ".join(findings.details(result))
+    assert (
+        "not locked with the model, which asks for a sensitivity above 75%" in result.cautions[-1]
+    )
 
 
 def test_a_model_without_marks_or_fingerprints_says_so(model):
@@ -96,6 +105,16 @@ def test_a_model_without_marks_or_fingerprints_says_so(model):
     result = validate_model(old, cohort_of(*NEW))
     assert (result.verdict, "cannot recognise" in result.cautions[0]) == ("no_marks", True)
     assert validate_model(old, cohort_of(*NEW), lowest_specificity=0.6).verdict == "passed"
+
+
+def test_a_kept_model_still_knows_its_patients_and_its_marks():
+    folder = Path(__file__).parent / "version3"
+    model = load_model((folder / "linear.json").read_bytes())
+    cohort = read_like(model.preprocessor, folder / "linear.csv")
+    sheet = pd.DataFrame({"class": ["normal", "tumour"] * 4}, cohort.values.index)
+    result = validate_model(model, replace(cohort, samples=sheet))
+    assert result.training_samples == ["a0", "renamed"]
+    assert (str(model.operating_point), result.specificity.lowest) == ("90% sensitivity", 0.5)
 
 
 def test_no_calls_are_counted_and_cannot_buy_a_pass(model):
