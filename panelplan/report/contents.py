@@ -25,7 +25,9 @@ def compose(study: PlannedStudy, cohort: Cohort | None = None) -> Document:
 def _from_a_pilot(study: Study, cohort: Cohort) -> Document:
     quality = check_quality(study.dataset)
     blocks: list[Block] = [
-        *_opening(study, list(quality.warnings)),
+        *overview(study, list(quality.warnings)),
+        *about(),
+        *_the_plan(study),
         Heading("Methods"),
         *prose(*methods(study, cohort)),
         *model_section(study),
@@ -46,8 +48,10 @@ def _from_a_pilot(study: Study, cohort: Cohort) -> Document:
 
 def _from_assumptions(study: AssumedStudy) -> Document:
     blocks: list[Block] = [
-        *_opening(study, []),
+        *overview(study, []),
+        *about(),
         *results.assumptions_section(study),
+        *_the_plan(study),
         Heading("Methods"),
         *prose(*methods_of_assumptions(study)),
         *results.tradeoff_section(study),
@@ -59,10 +63,8 @@ def _from_assumptions(study: AssumedStudy) -> Document:
     return Document(_TITLE, subtitle, footer, [*blocks, *reference_section(blocks)])
 
 
-def _opening(study: PlannedStudy, warnings: list[str]) -> list[Block]:
+def _the_plan(study: PlannedStudy) -> list[Block]:
     return [
-        *overview(study, warnings),
-        *about(),
         *justification_section(study),
         *results.choices_section(study),
         *results.use_section(study),

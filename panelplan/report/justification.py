@@ -10,9 +10,9 @@ from panelplan.study import PlannedStudy, Study
 from panelplan.wording import counted
 
 _EVIDENCE = {
-    "measured": "Repeated cross-validation on {}",
-    "forecast": "A forecast from {}",
-    "assumed": "Simulation under {}",
+    "measured": "On {}, repeated cross-validation",
+    "forecast": "From {}, the forecast",
+    "assumed": "Under {}, simulation",
 }
 
 
@@ -109,6 +109,6 @@ def _validation(study: PlannedStudy, sizes: OtherSizes) -> list[Block]:
         "The finished classifier is locked, with its threshold, and tested on new patients. "
         + "The planner stated the rates to expect. " * stated
         + " ".join(filter(None, (sizes.power_text, sizes.pass_marks_text))),
-        "The same study can instead be sized for precision (Wilson 1927; Buderer 1996). "
-        + sizes.validation_text,
+        f"It {'can also be' if sizes.powered else 'is therefore'} sized for precision "
+        "(Wilson 1927; Buderer 1996). " + sizes.validation_text,
     )

@@ -74,6 +74,12 @@ def limits_section(study: Study) -> list[Block]:
             "in five. It may miss more often on data unlike the cohorts that it was fitted to. "
             "The plan should be repeated as patients accrue."
         )
+    if not study.has_signal:
+        basis = (
+            "The test for signal looks for genes whose mean differs between the classes. Wrong "
+            "labels, or a difference in only some of the cases, can hide one."
+        )
+        del limits[1:]
     if study.goal.external:
         limits[0] = (
             "The data are someone else's. The study's own patients, platform and labels will "

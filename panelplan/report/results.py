@@ -37,8 +37,9 @@ def choices_section(study: PlannedStudy) -> list[Block]:
 def use_section(study: PlannedStudy) -> list[Block]:
     if (use := advise(study).use) is None:
         return []
+    texts = prose(use_charts.whose(advise(study)), use.text)
     drawn = (use_charts.hundred_patients, use_charts.roc_curve, use_charts.net_benefit)
-    return [Heading("The test in the clinic"), *prose(use.text), *(figure(f(use)) for f in drawn)]
+    return [Heading("The test in the clinic"), *texts, *(figure(f(use)) for f in drawn)]
 
 
 def tradeoff_section(study: PlannedStudy) -> list[Block]:
@@ -53,10 +54,12 @@ def tradeoff_section(study: PlannedStudy) -> list[Block]:
     if designs.relative.frontier().reached.any() or designs.frontier().reached.any():
         blocks.append(figure(charts.papers_frontier(designs)))
     if designs.frontier().reached.any():
+        rows = tables.genes_needed(designs).dropna(subset="assurance")
         needed = table(
             f"The smallest panel for {designs.target}",
-            tables.for_reading(tables.genes_needed(designs), designs.target),
-            f"{designs.basis.capitalize()}, with {exact_percent(study.goal.assurance)} assurance.",
+            tables.for_reading(rows, designs.target),
+            f"{designs.basis.capitalize()}, with {exact_percent(study.goal.assurance)} assurance. "
+            "With a discovery that is not listed, no panel reaches the target.",
             text_columns=0,
         )
         blocks.append(needed)

@@ -83,6 +83,9 @@ def by_study_size(sizing: Sizing) -> pd.DataFrame:
 def choices(designs: Sequence[Choice]) -> pd.DataFrame:
     """A column for each."""
     columns = {choice.name.capitalize(): dict(choice.figures) for choice in designs}
+    if not all(choice.meets_target for choice in designs):
+        for choice, column in zip(designs, columns.values(), strict=True):
+            column["Meets the target"] = "Yes" if choice.meets_target else "No"
     return pd.DataFrame(columns).fillna("").reset_index(names="Design")
 
 
@@ -143,7 +146,7 @@ def for_reading(table: pd.DataFrame, target: Target) -> pd.DataFrame:
     shares = {name: table[name].map("{:.0%}".format, na_action="ignore") for name in _FIGURES}
     beside_the_point = _FIGURES[:2] if target.is_clinical else _FIGURES[-2:]
     text = table.assign(**shares).drop(columns=beside_the_point).astype(str).fillna("")
-    return text.rename(columns=HEADINGS)
+    return text[[*text.columns.drop("assurance"), "assurance"]].rename(columns=HEADINGS)
 
 
 def _figures(designs: DesignTable, patients: int | None, genes: int | None) -> dict[str, float]:

@@ -25,8 +25,10 @@ def show_answer(study: PlannedStudy, *, brief: bool = False) -> None:
     if not brief:
         if isinstance(study, AssumedStudy):
             paragraphs(compare_scenarios(study).text)
-        paragraphs(_joined(answer.enrolment and answer.enrolment.headline, answer.cost_text))
-    paragraphs(_joined(answer.scope, None if brief else answer.aim), small=True)
+        if answer.origin != "closest":
+            paragraphs(_joined(answer.enrolment and answer.enrolment.headline, answer.cost_text))
+    # Without a design, the scope is what the pilot rules out, which is half of the answer.
+    paragraphs(_joined(answer.scope, None if brief else answer.aim), small=not answer.interim)
     if study.chosen:
         label = "Back to the recommended design" if study.designs.recommended else "Drop my pick"
         st.button(label, on_click=choose_design, args=(None,))
@@ -52,6 +54,8 @@ def show_choices(study: PlannedStudy) -> None:
                 f"{escaped(name)}: **{escaped(text)}**" for name, text in same[0].figures if text
             )
         )
+        if not same[0].meets_target:
+            column.markdown("It does not reliably meet the target.")
         column.button(
             "This is your design" if is_in_force else f"Pick the {last} design",
             icon=":material/check:" if is_in_force else None,

@@ -68,6 +68,7 @@ def _assumptions_tab(study: AssumedStudy) -> None:
 def _use_tab(study: PlannedStudy) -> None:
     use = advise(study).use
     assert use is not None
+    paragraphs(use_charts.whose(advise(study)))
     for column, (name, value) in zip(st.columns(len(use.figures)), use.figures, strict=True):
         column.metric(name, value)
     paragraphs(use.text)

@@ -27,7 +27,11 @@ _USES = {
 _RATES = {"rule out": ("sensitivity", "specificity"), "rule in": ("specificity", "sensitivity")}
 _USUAL_RATE, _USUAL_SIZE = 0.9, 50
 _QUESTIONS = {"": "Not sure", "diagnosis": "Diagnosis", "prognosis": "Prognosis or response"}
-_SIZINGS = {"found": "The smallest that will do", "equal": "Equal groups", "by class": "By class"}
+_SIZINGS = {
+    "found": "The smallest that will do",
+    "equal": "One number for both groups",
+    "by class": "Cases and controls apart",
+}
 _NO_CLASS_SIZES = {"goal.cases": None, "goal.controls": None}
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from panelplan.advice import ClinicalUse, exact_percent
+from panelplan.advice import Answer, ClinicalUse, exact_percent
 from panelplan.report.charts import spec
 from panelplan.report.charts.spec import Axis, Chart, Line, Points
 
@@ -16,11 +16,18 @@ _OUTCOMES: tuple[tuple[str, str, spec.Symbol], ...] = (
 )
 
 
+def whose(answer: Answer) -> str | None:
+    """What must be said above these figures."""
+    if answer.recommends:
+        return None
+    return f"These figures are for the {answer.origin} design, which is not recommended."
+
+
 def roc_curve(use: ClinicalUse) -> Chart:
     false_positives, sensitivities = use.roc
     point = ([1 - use.specificity], [use.sensitivity])
     layers = [
-        Line([0, 1], [0, 1], "Guessing", spec.GREY, markers=False, width=1),
+        spec.diagonal("Guessing"),
         Line(*use.roc, "The test", dashed=not use.roc_is_measured, markers=False, width=3),
         Points(*point, "At its threshold", spec.RED, symbol="star", size=16),
     ]
