@@ -194,7 +194,7 @@ def choose_look(looks: Sequence[Look], patients: Sequence[int]) -> Look:
     growths = (sizes / effective_size(patients)).round(6)
     for look, growth in zip(looks, growths, strict=True):
         if growth > _LONG_STEP * _SHORTEST_STEP:
-            return looks[np.searchsorted(growths, _LONG_STEP)]
+            return looks[int(np.searchsorted(growths, _LONG_STEP))]
         if growth >= _SHORTEST_STEP and (look.is_likely or min(look.patients) == max(patients)):
             return look
     return looks[-1]

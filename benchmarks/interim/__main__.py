@@ -26,9 +26,17 @@ PANELS = (1, 3, 10, 30, 100, 200)
 
 
 def measured(look: Task) -> Tradeoff:
-    grid = {"phase1_sizes": [3], "panel_sizes": PANELS, "repeats": 1, "n_jobs": 1}
-    method = {"statistic": "moderated", "classifier": "linear"}
-    return tradeoff(look.X, look.y, groups=look.groups, **grid, **method)
+    return tradeoff(
+        look.X,
+        look.y,
+        groups=look.groups,
+        phase1_sizes=[3],
+        panel_sizes=PANELS,
+        repeats=1,
+        statistic="moderated",
+        classifier="linear",
+        n_jobs=1,
+    )
 
 
 def decision_at(pilot: Pilot, patients: Sizes, question: Question | None) -> Decision:
