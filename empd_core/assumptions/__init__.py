@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from empd_core.assumptions.discovery import Studies, plain_separation
+from empd_core.assumptions.discovery import PlainRule, Studies
 from empd_core.assumptions.population import Population
 from empd_core.assumptions.result import (
     LARGEST_STUDY,
@@ -36,8 +36,9 @@ __all__ = [
 LARGEST_PANEL = 500
 _STUDIES = 400
 _GENES_DRAWN = 100_000  # over all studies; with many informative genes, fewer studies are drawn
-# At each of the smallest sizes. Other classifiers are far slower to train.
-_TRAINED_STUDIES, _SLOWLY_TRAINED = {"linear": 24, "svm": 10}, 2
+# The studies trained at each small size, and the power of the plain rule that is most like the
+# classifier: the linear one favours strong genes. Any other classifier is far slower to train.
+_TRAINING, _SLOW_TRAINING = {"linear": (24, 2), "svm": (10, 1)}, (2, 1)
 
 
 def simulate(
@@ -73,16 +74,19 @@ def simulate(
             progress(next(done) / (len(CLASS_RATIOS) * len(TRAINED_SIZES)))
 
     scorer_of = partial(_scorer, classifier, standardise, random_state)
-    trained = _TRAINED_STUDIES.get("svm" if classifier is None else classifier, _SLOWLY_TRAINED)
-    training = Training(population, statistic, scorer_of, panel, trained, random_state)
-    tables = _plain_rule(population, statistic, panel, random_state)
+    trained, power = _TRAINING.get("svm" if classifier is None else classifier, _SLOW_TRAINING)
+    rule = PlainRule(population, panel, power)
+    training = Training(rule, statistic, scorer_of, trained, random_state)
+    tables = _quantiles_of(rule, statistic, random_state)
     efficiency = np.array([training.efficiency(ratio, step) for ratio in CLASS_RATIOS])
     return Simulation(population, panel, *(t.astype(np.float32) for t in (*tables, efficiency)))
 
 
-def _plain_rule(
-    population: Population, statistic: Statistic, panel: np.ndarray, seed: int
+def _quantiles_of(
+    rule: PlainRule, statistic: Statistic, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
+    """A `Simulation`'s separation and shortfall."""
+    population, panel = rule.population, rule.panel_sizes
     n_studies = int(np.clip(_GENES_DRAWN // population.informative, _STUDIES // 4, _STUDIES))
     sizes, rng = np.outer(SIZES, [1, 1]), np.random.default_rng(seed)
     studies = Studies(population, sizes, n_studies, panel[-1], rng)
@@ -91,9 +95,8 @@ def _plain_rule(
     for size, later_sizes in enumerate(grown):
         panels = studies.panels(size, statistic)
         for later in np.unique(later_sizes):
-            weights = studies.differences(panels, later)
-            rule = plain_separation(population, panels.is_informative, weights, panel)
-            separation[size, later_sizes == later] = rule
+            genes = panels.is_informative, studies.differences(panels, later)
+            separation[size, later_sizes == later] = rule.separation(*genes)
     ranks = np.round(QUANTILES * (n_studies - 1)).astype(int)
     own, shortfall = (
         np.sort(draws.swapaxes(2, 3))[..., ranks]

@@ -104,15 +104,21 @@ class Studies:
         return score * np.sqrt(self._variance[size]), usual_sd[position.round().astype(int)]
 
 
-def plain_separation(
-    population: Population, is_informative: np.ndarray, weights: np.ndarray, panel_sizes: np.ndarray
-) -> np.ndarray:
-    """(studies, panel sizes): the accuracy of a weighted sum of genes, as a normal score."""
-    on_panel = (np.arange(weights.shape[1])[:, None] < panel_sizes).astype(np.float32)
-    useful, correlation = weights * is_informative, population.correlation
-    total = useful @ on_panel
-    variance = (weights**2 - correlation * useful**2) @ on_panel + correlation * total**2
-    return population.effect * total / (2 * np.sqrt(variance))
+class PlainRule(NamedTuple):
+    """A sum of the panel's genes, each weighted by its difference of means to some `power`."""
+
+    population: Population
+    panel_sizes: np.ndarray
+    power: int
+
+    def separation(self, is_informative: np.ndarray, differences: np.ndarray) -> np.ndarray:
+        """(studies, panel sizes): its accuracy on new patients, as a normal score."""
+        weights = differences * abs(differences) ** (self.power - 1)
+        on_panel = (np.arange(weights.shape[1])[:, None] < self.panel_sizes).astype(np.float32)
+        useful, correlation = weights * is_informative, self.population.correlation
+        total = useful @ on_panel
+        variance = (weights**2 - correlation * useful**2) @ on_panel + correlation * total**2
+        return self.population.effect * total / (2 * np.sqrt(variance))
 
 
 def _divisor(statistic: Statistic, sd: np.ndarray, df: float) -> np.ndarray:

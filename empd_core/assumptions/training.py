@@ -11,8 +11,7 @@ from functools import cache
 import numpy as np
 from scipy.special import log_ndtr, ndtri_exp
 
-from empd_core.assumptions.discovery import Studies, plain_separation
-from empd_core.assumptions.population import Population
+from empd_core.assumptions.discovery import PlainRule, Studies
 from empd_core.folds import Repeat, class_weights
 from empd_core.ranking import Statistic
 from empd_core.resampling import FoldScorer
@@ -24,7 +23,7 @@ _TRAINED = np.array([1, 2, 3, 4, 5, 6, 7, 9, 12])
 _HALVINGS = np.array([0, 1, 3, 6])
 TRAINED_SIZES, TRAINED_GROWTHS = _SIZES[_TRAINED], 2.0**_HALVINGS
 _MOST_PATIENTS = 600  # a larger study's means and spreads are given to this many
-_NEXT_TO_NOTHING = 0.02  # a separation at which no classifier differs from another
+_NEXT_TO_NOTHING = 0.01  # a separation at which no classifier differs from another
 
 # Takes the samples and which of them train.
 ScorerOf = Callable[[np.ndarray, np.ndarray], FoldScorer]
@@ -32,24 +31,23 @@ ScorerOf = Callable[[np.ndarray, np.ndarray], FoldScorer]
 
 @dataclass(frozen=True)
 class Training:
-    population: Population
+    rule: PlainRule
     statistic: Statistic
     scorer_of: ScorerOf
-    panel_sizes: np.ndarray
     most_studies: int
     seed: int
 
     def efficiency(self, ratio: int, step: Callable[[], None]) -> np.ndarray:
         """(trained sizes, growths, panel sizes): the classifier's separation over the rule's."""
-        rng, top = np.random.default_rng([self.seed, ratio]), int(self.panel_sizes[-1])
+        rng, top = np.random.default_rng([self.seed, ratio]), int(self.rule.panel_sizes[-1])
         sizes = np.outer(_SIZES, [ratio, 1]) * (1 + ratio) / (2 * ratio)
-        studies = Studies(self.population, sizes, self.most_studies, top, rng)
+        studies = Studies(self.rule.population, sizes, self.most_studies, top, rng)
         panels_at = cache(lambda size: studies.panels(size, self.statistic))
         noise = rng.standard_normal((2 * _MOST_PATIENTS, top + 1), np.float32)
         # With exactly the population's covariance, a few new patients stand for all.
         new = rng.standard_normal((top + 2, top + 1))
         new = (np.linalg.qr(new - new.mean(axis=0))[0] * np.sqrt(top + 2)).astype(np.float32)
-        efficiency = np.empty((len(_TRAINED), len(_HALVINGS), len(self.panel_sizes)))
+        efficiency = np.empty((len(_TRAINED), len(_HALVINGS), len(self.rule.panel_sizes)))
         for row, size in enumerate(_TRAINED):
             counts = np.round(sizes[size] * min(1, _MOST_PATIENTS / sizes[size].sum())).astype(int)
             # A large study takes longer to train, and has less luck.
@@ -61,7 +59,7 @@ class Training:
                     continue
                 panels = panels_at(max(size - halvings, 0))
                 genes = panels.is_informative, studies.differences(panels, size)
-                plain = plain_separation(self.population, *genes, self.panel_sizes)
+                plain = self.rule.separation(*genes)
                 seen = zip(starts, *genes, studies.sds(panels, size, rng), strict=False)
                 own = [
                     self._separation(noise[start:], new, counts, sizes[size], *panel)
@@ -83,10 +81,10 @@ class Training:
         sd: np.ndarray,
     ) -> np.ndarray:
         """Train on patients who show just that difference and sd, and test on new ones."""
-        effect, trained = self.population.effect * is_informative, counts.sum()
+        effect, trained = self.rule.population.effect * is_informative, counts.sum()
         errors = np.vstack([noise[:trained], new])
         X = errors[:, 1:]
-        X[:, is_informative] = self.population.correlate(X[:, is_informative], errors[:, :1])
+        X[:, is_informative] = self.rule.population.correlate(X[:, is_informative], errors[:, :1])
         controls, cases, new = np.split(X, counts.cumsum())
         overall = X[:trained].mean(axis=0) * np.sqrt(trained / size.sum())
         centre = overall - (difference - effect) * size[1] / size.sum()
@@ -101,7 +99,7 @@ class Training:
         trains = np.arange(len(y)) < trained
         panel = np.tile(np.arange(X.shape[1], dtype=np.int32), (2, 1, 1))
         scorer = self.scorer_of(X, trains)
-        scores = scorer.held_out_scores(_one_split(y, trains), panel, self.panel_sizes)
+        scores = scorer.held_out_scores(_one_split(y, trains), panel, self.rule.panel_sizes)
         by_class = scores[0, :, trained:].reshape(-1, 2, len(new)).astype(float)
         margins = [-1, 1] * by_class.mean(axis=2) / (by_class.std(axis=2) + 1e-12)
         return -ndtri_exp(np.logaddexp(*log_ndtr(-margins.clip(-30, 30)).T) - np.log(2))
