@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri
 
 from empd_core.assumptions.discovery import PlainRule, Studies
 from empd_core.assumptions.population import Population
@@ -34,8 +35,8 @@ __all__ = [
 ]
 
 LARGEST_PANEL = 500
-_STUDIES = 400
-_GENES_DRAWN = 100_000  # over all studies; with many informative genes, fewer studies are drawn
+_FEWEST_STUDIES, _MOST_STUDIES = 150, 1000
+_CERTAIN = 10  # a normal score whose error rate a float32 still holds
 # The studies trained at each small size, and the power of the plain rule that is most like the
 # classifier: the linear one favours strong genes. Any other classifier is far slower to train.
 _TRAINING, _SLOW_TRAINING = {"linear": (24, 2), "svm": (10, 1)}, (2, 1)
@@ -77,17 +78,16 @@ def simulate(
     trained, power = _TRAINING.get("svm" if classifier is None else classifier, _SLOW_TRAINING)
     rule = PlainRule(population, panel, power)
     training = Training(rule, statistic, scorer_of, trained, random_state)
-    tables = _quantiles_of(rule, statistic, random_state)
+    tables = _accuracies_of(rule, statistic, random_state)
     efficiency = np.array([training.efficiency(ratio, step) for ratio in CLASS_RATIOS])
-    return Simulation(population, panel, *(t.astype(np.float32) for t in (*tables, efficiency)))
+    return Simulation(population, panel, *(t.astype(np.float16) for t in (*tables, efficiency)))
 
 
-def _quantiles_of(
-    rule: PlainRule, statistic: Statistic, seed: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """A `Simulation`'s separation and shortfall."""
+def _accuracies_of(rule: PlainRule, statistic: Statistic, seed: int) -> tuple[np.ndarray, ...]:
+    """A `Simulation`'s `typical`, `separation` and `shortfall`."""
     population, panel = rule.population, rule.panel_sizes
-    n_studies = int(np.clip(_GENES_DRAWN // population.informative, _STUDIES // 4, _STUDIES))
+    # With many informative genes, a study takes longer to draw and has less luck.
+    n_studies = int(np.clip(3000 / population.informative**0.5, _FEWEST_STUDIES, _MOST_STUDIES))
     sizes, rng = np.outer(SIZES, [1, 1]), np.random.default_rng(seed)
     studies = Studies(population, sizes, n_studies, panel[-1], rng)
     grown = np.minimum(np.arange(len(SIZES))[:, None] + STEPS, len(SIZES) - 1)
@@ -96,13 +96,14 @@ def _quantiles_of(
         panels = studies.panels(size, statistic)
         for later in np.unique(later_sizes):
             genes = panels.is_informative, studies.differences(panels, later)
-            separation[size, later_sizes == later] = rule.separation(*genes)
-    ranks = np.round(QUANTILES * (n_studies - 1)).astype(int)
+            separation[size, later_sizes == later] = rule.separation(*genes).clip(max=_CERTAIN)
     own, shortfall = (
-        np.sort(draws.swapaxes(2, 3))[..., ranks]
-        for draws in (separation, separation - separation[grown, 0])
+        np.sort(draws.swapaxes(2, 3)) for draws in (separation, separation - separation[grown, 0])
     )
-    return own, shortfall
+    middle = own[..., n_studies // 5 : -(n_studies // 5)]
+    typical = -ndtri(ndtr(-middle).mean(axis=-1))
+    ranks = np.round(QUANTILES * (n_studies - 1)).astype(int)
+    return typical, own[..., ranks], shortfall[..., ranks]
 
 
 def _scorer(

@@ -16,12 +16,10 @@ from empd_core.grids import PHASE1_LADDER, ladder_up_to
 # The axes of a `Simulation`, and so part of the saved study's format.
 SIZES = 2 * np.sqrt(2) ** np.arange(26)
 STEPS = np.array([0, 1, 2, 3, 4, 6, 8, 11, 15, 25])  # along SIZES, from discovery to the study
-QUANTILES = np.array([0, 2, 5, 10, 15, 20, 25, 35, 50, 65, 75, 80, 90, 95, 100]) / 100
+QUANTILES = np.array([0, 2, 5, 10, 15, 20, 25, 35, 50, 75, 90, 95, 100]) / 100
 
 LARGEST_STUDY = 10_000  # per class; a larger one is credited with no more
 _LARGER_DISCOVERIES = (150, 200, 300, 400, 500, 700, 1000, 1500, 2000, 3000, 5000, LARGEST_STUDY)
-# Weights of the quantiles in a mean that leaves out the worst and the best fifth.
-_TRIMMED = np.convolve(np.diff(QUANTILES.clip(0.2, 0.8)), [0.5, 0.5]) / 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +32,8 @@ class AssumedTradeoff:
         Patients per class in discovery, as far as the class has them; and genes.
     study_patients : tuple of int
         The controls and the cases in the whole study.
+    accuracy : ndarray of shape (phase1, panel)
+        The mean of the middle 60% of the studies, since a small panel's median moves in jumps.
     quantiles : ndarray of shape (phase1, panel, QUANTILES)
         Of the accuracy, over studies.
     relative_quantiles : ndarray of shape (phase1, panel, QUANTILES)
@@ -45,14 +45,10 @@ class AssumedTradeoff:
     phase1_sizes: np.ndarray
     panel_sizes: np.ndarray
     study_patients: tuple[int, ...]
+    accuracy: np.ndarray
     quantiles: np.ndarray
     relative_quantiles: np.ndarray
     reference: np.ndarray
-
-    @property
-    def accuracy(self) -> np.ndarray:
-        """A trimmed mean over the studies, since a small panel's median moves in jumps."""
-        return self.quantiles @ _TRIMMED
 
     def quantile(self, shares: ArrayLike) -> np.ndarray:
         """(shares, phase1, panel), for shares among `QUANTILES`."""
@@ -72,8 +68,10 @@ class Simulation:
 
     Attributes
     ----------
-    separation : ndarray of shape (SIZES, STEPS, panel, QUANTILES)
+    typical : ndarray of shape (SIZES, STEPS, panel)
         The accuracy of the plain rule, which weights each gene by its difference of means.
+    separation : ndarray of shape (SIZES, STEPS, panel, QUANTILES)
+        The same, over the studies.
     shortfall : ndarray of shape (SIZES, STEPS, panel, QUANTILES)
         The same, less what that study gives with everyone profiled.
     efficiency : ndarray of shape (CLASS_RATIOS, TRAINED_SIZES, TRAINED_GROWTHS, panel)
@@ -82,6 +80,7 @@ class Simulation:
 
     population: Population
     panel_sizes: np.ndarray
+    typical: np.ndarray
     separation: np.ndarray
     shortfall: np.ndarray
     efficiency: np.ndarray
@@ -102,20 +101,25 @@ class Simulation:
         growth = sizes[-1] - sizes
 
         axes = np.log(SIZES), np.log(SIZES[STEPS] / SIZES[0])
-        separation = _between(axes, self.separation, sizes, growth)
-        shortfall = _between(axes, self.shortfall, sizes, growth)
+        typical, separation, shortfall = (
+            _between(axes, table.astype(float), sizes, growth)
+            for table in (self.typical, self.separation, self.shortfall)
+        )
         imbalances = _imbalance(CLASS_RATIOS), _imbalance(study[0] / study[1])
         trained = imbalances[0], np.log(TRAINED_SIZES), np.log(TRAINED_GROWTHS)
-        efficiency = _between(trained, self.efficiency, imbalances[1], sizes[-1], growth)[..., None]
-        accuracy = ndtr(efficiency * separation)
-        paired = ndtr(efficiency * (shortfall + (separation[-1] @ _TRIMMED)[:, None]))
+        logged = np.log(self.efficiency, dtype=float)
+        efficiency = np.exp(_between(trained, logged, imbalances[1], sizes[-1], growth))
+        accuracy = ndtr(efficiency * typical)
+        quantiles = ndtr(efficiency[..., None] * separation)
+        paired = ndtr(efficiency[..., None] * (shortfall + typical[-1, :, None]))
         return AssumedTradeoff(
             phase1,
             self.panel_sizes,
             tuple(study.tolist()),
             accuracy[:-1],
+            quantiles[:-1],
             paired[:-1] / paired[-1],
-            accuracy[-1] @ _TRIMMED,
+            accuracy[-1],
         )
 
 

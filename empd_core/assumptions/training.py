@@ -24,6 +24,7 @@ _HALVINGS = np.array([0, 1, 3, 6])
 TRAINED_SIZES, TRAINED_GROWTHS = _SIZES[_TRAINED], 2.0**_HALVINGS
 _MOST_PATIENTS = 600  # a larger study's means and spreads are given to this many
 _NEXT_TO_NOTHING = 0.01  # a separation at which no classifier differs from another
+_LEAST_EFFICIENCY = 0.05  # it is interpolated on a log scale
 
 # Takes the samples and which of them train.
 ScorerOf = Callable[[np.ndarray, np.ndarray], FoldScorer]
@@ -68,7 +69,7 @@ class Training:
                 rule = np.maximum(plain[:n_studies].mean(axis=0), 0) + _NEXT_TO_NOTHING
                 efficiency[row, column] = (np.mean(own, axis=0) + _NEXT_TO_NOTHING) / rule
             step()
-        return np.maximum(efficiency, 0)
+        return np.maximum(efficiency, _LEAST_EFFICIENCY)
 
     def _separation(
         self,
