@@ -1,6 +1,6 @@
 """Plans from assumptions against `tradeoff` on cohorts that are simulated afresh from them.
 
-Name methods to run only those: `default`, `paper` or `wilcoxon`.
+Name checks to run only those: the methods `default`, `paper` and `wilcoxon`, or `assurance`.
 """
 
 import sys
@@ -8,10 +8,13 @@ import time
 from typing import Any
 
 import numpy as np
+from scipy.stats import trim_mean
 
 from benchmarks.forecast.tasks import stored
-from empd_core import tradeoff
+from empd_core import rank_genes, tradeoff
 from empd_core.assumptions import Population, simulate
+from panelplan.learners import LEARNERS
+from panelplan.study.designs import USEFUL_ACCURACY
 
 METHODS: dict[str, dict[str, Any]] = {
     "default": {"statistic": "moderated", "classifier": "linear"},
@@ -34,20 +37,21 @@ CASES = (
 )
 DISCOVERY = (5, 8, 12, 20, 30, 50, 100, 200, 400)
 PANELS = (2, 5, 10, 30, 100, 200)
+_ASSURED_CASES, _ASSURED_PANELS = [CASES[index] for index in (1, 5, 6, 7, 8)], (5, 30)
 _PATIENTS = 8_000  # tested for each case, which measures an accuracy to about 0.6 points
 
 
 def cohort(
     assumed: tuple[float, int, int, float], sizes: tuple[int, int], rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Written apart from `Population.sample`, from the covariance matrix."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Values, classes and informative genes, written apart from `Population.sample`."""
     effect, genes, informative, correlation = assumed
     y = rng.permutation(np.repeat([0, 1], sizes))
     covariance = np.where(np.eye(informative), 1, correlation)
     X = rng.normal(size=(len(y), genes))
     columns = rng.choice(genes, informative, replace=False)
     X[:, columns] = X[:, columns] @ np.linalg.cholesky(covariance).T + effect * y[:, None]
-    return X, y
+    return X, y, columns
 
 
 @stored
@@ -59,7 +63,7 @@ def measured(
     effective = 4 / (1 / sizes[0] + 1 / sizes[1])
     for seed in range(max(8, round(_PATIENTS / effective))):
         result = tradeoff(
-            *cohort(assumed, sizes, rng),
+            *cohort(assumed, sizes, rng)[:2],
             phase1_sizes=discovery_sizes(sizes),
             panel_sizes=PANELS,
             repeats=11,
@@ -98,6 +102,48 @@ def check(name: str) -> None:
     print(f"{within:.0%} of designs are within 2 points; the mean is {np.mean(everything):.1f}.")
 
 
+def real_study(
+    assumed: tuple[float, int, int, float], sizes: tuple[int, int], rng: np.random.Generator
+) -> np.ndarray:
+    """(discovery sizes, panels): the default method's accuracy on 1,000 new patients a class."""
+    effect, *_, correlation = assumed
+    X, y, columns = cohort(assumed, sizes, rng)
+    truth, accuracies = np.arange(2000) % 2, []
+    errors, shared = (
+        rng.normal(size=(len(truth), _ASSURED_PANELS[-1])),
+        rng.normal(size=(len(truth), 1)),
+    )
+    signal = effect * truth[:, None] + correlation**0.5 * shared + (1 - correlation) ** 0.5 * errors
+    for size in discovery_sizes(sizes):
+        rows = np.concatenate([np.flatnonzero(y == label)[:size] for label in (0, 1)])
+        genes = rank_genes(X[rows], y[rows], statistic="moderated", top=_ASSURED_PANELS[-1])
+        new = np.where(np.isin(genes, columns), signal, errors)
+        for m in _ASSURED_PANELS:
+            calls = LEARNERS["linear"].fit(X[:, genes[:m]], y).scores(new[:, :m]).argmax(axis=1)
+            accuracies.append(np.mean(calls == truth))
+    return np.reshape(accuracies, (-1, len(_ASSURED_PANELS)))
+
+
+def check_assurance() -> None:
+    print("assurance: real studies that reach the accuracy which the plan gives an 80% chance")
+    rng = np.random.default_rng(2)
+    for assumed, sizes in _ASSURED_CASES:
+        simulation = simulate(
+            Population(*assumed), panel_sizes=_ASSURED_PANELS, **METHODS["default"]
+        )
+        plan = simulation.tradeoff(sizes, discovery_sizes(sizes))
+        real = np.array([real_study(assumed, sizes, rng) for _ in range(150)])
+        level = plan.quantile([0.2])[0]
+        reached = (real >= level).mean(axis=0)[level > USEFUL_ACCURACY]
+        errors = 100 * (plan.accuracy - trim_mean(real, 0.2))
+        print(
+            f"{assumed}, {sizes}: {reached.mean():.0%} ({reached.min():.0%} to {reached.max():.0%} "
+            f"by design); the expected accuracy is out by {abs(errors).mean():.1f} points on "
+            f"average, and {max(errors.ravel(), key=abs):+.1f} at worst.",
+            flush=True,
+        )
+
+
 if __name__ == "__main__":
-    for name in sys.argv[1:] or METHODS:
-        check(name)
+    for name in sys.argv[1:] or [*METHODS, "assurance"]:
+        check_assurance() if name == "assurance" else check(name)

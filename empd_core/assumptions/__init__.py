@@ -36,7 +36,6 @@ __all__ = [
 
 LARGEST_PANEL = 500
 _FEWEST_STUDIES, _MOST_STUDIES = 150, 1000
-_CERTAIN = 10  # a normal score whose error rate a float32 still holds
 # The studies trained at each small size, and the power of the plain rule that is most like the
 # classifier: the linear one favours strong genes. Any other classifier is far slower to train.
 _TRAINING, _SLOW_TRAINING = {"linear": (24, 2), "svm": (10, 1)}, (2, 1)
@@ -79,8 +78,8 @@ def simulate(
     rule = PlainRule(population, panel, power)
     training = Training(rule, statistic, scorer_of, trained, random_state)
     tables = _accuracies_of(rule, statistic, random_state)
-    efficiency = np.array([training.efficiency(ratio, step) for ratio in CLASS_RATIOS])
-    return Simulation(population, panel, *(t.astype(np.float16) for t in (*tables, efficiency)))
+    compared = np.stack([training.compare(ratio, step) for ratio in CLASS_RATIOS], axis=1)
+    return Simulation(population, panel, *(t.astype(np.float16) for t in (*tables, *compared)))
 
 
 def _accuracies_of(rule: PlainRule, statistic: Statistic, seed: int) -> tuple[np.ndarray, ...]:
@@ -96,7 +95,7 @@ def _accuracies_of(rule: PlainRule, statistic: Statistic, seed: int) -> tuple[np
         panels = studies.panels(size, statistic)
         for later in np.unique(later_sizes):
             genes = panels.is_informative, studies.differences(panels, later)
-            separation[size, later_sizes == later] = rule.separation(*genes).clip(max=_CERTAIN)
+            separation[size, later_sizes == later] = rule.separation(*genes)
     own, shortfall = (
         np.sort(draws.swapaxes(2, 3)) for draws in (separation, separation - separation[grown, 0])
     )

@@ -13,6 +13,7 @@ from scipy.special import chdtri, ndtr
 from empd_core.assumptions.population import Population
 from empd_core.ranking import Statistic
 
+CERTAIN = 10  # the highest accuracy as a normal score, whose error rate a float32 still holds
 _RANK_SUM_EFFICIENCY = 3 / np.pi  # beside the t statistic, on normal data
 _NORMAL_SCORES = np.linspace(-6, 4, 60)  # at which a standard deviation's distribution is summed
 _SCORES = np.geomspace(1e-3, 1e5, 500)  # in standard errors
@@ -118,7 +119,7 @@ class PlainRule(NamedTuple):
         useful, correlation = weights * is_informative, self.population.correlation
         total = useful @ on_panel
         variance = (weights**2 - correlation * useful**2) @ on_panel + correlation * total**2
-        return self.population.effect * total / (2 * np.sqrt(variance))
+        return np.minimum(self.population.effect * total / (2 * np.sqrt(variance)), CERTAIN)
 
 
 def _divisor(statistic: Statistic, sd: np.ndarray, df: float) -> np.ndarray:

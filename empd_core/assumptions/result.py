@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import RegularGridInterpolator
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from empd_core.assumptions.population import Population
 from empd_core.assumptions.training import CLASS_RATIOS, TRAINED_GROWTHS, TRAINED_SIZES
@@ -76,6 +76,8 @@ class Simulation:
         The same, less what that study gives with everyone profiled.
     efficiency : ndarray of shape (CLASS_RATIOS, TRAINED_SIZES, TRAINED_GROWTHS, panel)
         The classifier's accuracy over the plain rule's.
+    scatter : ndarray of the same shape
+        The standard deviation of its accuracy about that, which is the luck of its training.
     """
 
     population: Population
@@ -84,6 +86,7 @@ class Simulation:
     separation: np.ndarray
     shortfall: np.ndarray
     efficiency: np.ndarray
+    scatter: np.ndarray
 
     def tradeoff(
         self, study_size: int | tuple[int, ...], phase1_sizes: ArrayLike | None = None
@@ -107,11 +110,14 @@ class Simulation:
         )
         imbalances = _imbalance(CLASS_RATIOS), _imbalance(study[0] / study[1])
         trained = imbalances[0], np.log(TRAINED_SIZES), np.log(TRAINED_GROWTHS)
-        logged = np.log(self.efficiency, dtype=float)
-        efficiency = np.exp(_between(trained, logged, imbalances[1], sizes[-1], growth))
+        places = imbalances[1], sizes[-1], growth
+        efficiency = np.exp(_between(trained, np.log(self.efficiency, dtype=float), *places))
+        scatter = _between(trained, self.scatter.astype(float), *places)
         accuracy = ndtr(efficiency * typical)
-        quantiles = ndtr(efficiency[..., None] * separation)
-        paired = ndtr(efficiency[..., None] * (shortfall + typical[-1, :, None]))
+        quantiles = _widened(efficiency[..., None] * separation, scatter)
+        # The more of a study is in discovery, the more it shares that luck with its reference.
+        unshared = scatter * np.sqrt(1 - np.exp(-growth))[:, None]
+        paired = _widened(efficiency[..., None] * (shortfall + typical[-1, :, None]), unshared)
         return AssumedTradeoff(
             phase1,
             self.panel_sizes,
@@ -121,6 +127,13 @@ class Simulation:
             paired[:-1] / paired[-1],
             accuracy[-1],
         )
+
+
+def _widened(quantiles: np.ndarray, sd: np.ndarray) -> np.ndarray:
+    """Quantiles of normal scores as accuracies, with a further, independent error."""
+    scores, median = ndtri(QUANTILES.clip(0.002, 0.998)), quantiles[..., QUANTILES == 0.5]
+    reach = np.hypot(quantiles - median, scores * sd[..., None])
+    return ndtr(np.maximum(median + np.sign(scores) * reach, 0))
 
 
 def _imbalance(ratio: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 from scipy.special import log_ndtr, ndtri_exp
 
-from empd_core.assumptions.discovery import PlainRule, Studies
+from empd_core.assumptions.discovery import CERTAIN, PlainRule, Studies
 from empd_core.folds import Repeat, class_weights
 from empd_core.ranking import Statistic
 from empd_core.resampling import FoldScorer
@@ -38,8 +38,8 @@ class Training:
     most_studies: int
     seed: int
 
-    def efficiency(self, ratio: int, step: Callable[[], None]) -> np.ndarray:
-        """(trained sizes, growths, panel sizes): the classifier's separation over the rule's."""
+    def compare(self, ratio: int, step: Callable[[], None]) -> np.ndarray:
+        """A `Simulation`'s `efficiency` and `scatter` for one ratio of the classes, stacked."""
         rng, top = np.random.default_rng([self.seed, ratio]), int(self.rule.panel_sizes[-1])
         sizes = np.outer(_SIZES, [ratio, 1]) * (1 + ratio) / (2 * ratio)
         studies = Studies(self.rule.population, sizes, self.most_studies, top, rng)
@@ -48,7 +48,7 @@ class Training:
         # With exactly the population's covariance, a few new patients stand for all.
         new = rng.standard_normal((top + 2, top + 1))
         new = (np.linalg.qr(new - new.mean(axis=0))[0] * np.sqrt(top + 2)).astype(np.float32)
-        efficiency = np.empty((len(_TRAINED), len(_HALVINGS), len(self.rule.panel_sizes)))
+        table = np.empty((2, len(_TRAINED), len(_HALVINGS), len(self.rule.panel_sizes)))
         for row, size in enumerate(_TRAINED):
             counts = np.round(sizes[size] * min(1, _MOST_PATIENTS / sizes[size].sum())).astype(int)
             # A large study takes longer to train, and has less luck.
@@ -56,7 +56,7 @@ class Training:
             starts = np.linspace(0, _MOST_PATIENTS, n_studies, dtype=int)
             for column, halvings in enumerate(_HALVINGS):
                 if column and size <= _HALVINGS[column - 1]:
-                    efficiency[row, column] = efficiency[row, column - 1]
+                    table[:, row, column] = table[:, row, column - 1]
                     continue
                 panels = panels_at(max(size - halvings, 0))
                 genes = panels.is_informative, studies.differences(panels, size)
@@ -66,10 +66,9 @@ class Training:
                     self._separation(noise[start:], new, counts, sizes[size], *panel)
                     for start, *panel in seen
                 ]
-                rule = np.maximum(plain[:n_studies].mean(axis=0), 0) + _NEXT_TO_NOTHING
-                efficiency[row, column] = (np.mean(own, axis=0) + _NEXT_TO_NOTHING) / rule
+                table[:, row, column] = _beside(np.array(own), plain[:n_studies])
             step()
-        return np.maximum(efficiency, _LEAST_EFFICIENCY)
+        return table
 
     def _separation(
         self,
@@ -103,7 +102,14 @@ class Training:
         scores = scorer.held_out_scores(_one_split(y, trains), panel, self.rule.panel_sizes)
         by_class = scores[0, :, trained:].reshape(-1, 2, len(new)).astype(float)
         margins = [-1, 1] * by_class.mean(axis=2) / (by_class.std(axis=2) + 1e-12)
-        return -ndtri_exp(np.logaddexp(*log_ndtr(-margins.clip(-30, 30)).T) - np.log(2))
+        return -ndtri_exp(np.logaddexp(*log_ndtr(-margins.clip(-CERTAIN, CERTAIN)).T) - np.log(2))
+
+
+def _beside(own: np.ndarray, plain: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The ratio of two separations over the studies, and the standard deviation about it."""
+    totals = [each.mean(axis=0).clip(0) + _NEXT_TO_NOTHING for each in (own, plain)]
+    efficiency = np.maximum(totals[0] / totals[1], _LEAST_EFFICIENCY)
+    return efficiency, np.sqrt(((own - efficiency * plain) ** 2).sum(axis=0) / max(len(own) - 1, 1))
 
 
 def _one_split(y: np.ndarray, trains: np.ndarray) -> Repeat:

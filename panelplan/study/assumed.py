@@ -111,13 +111,12 @@ class AssumedStudy(PlannedStudy):
             f"assumptions, with the seed {method.seed}. Genes were ranked in discovery "
             f"({STATISTIC_NAMES[method.statistic]}), and all of a study's patients then trained "
             f"the classifier, which is {LEARNERS[method.classifier].description}.",
-            "The accuracy on new patients of a rule that weights each gene by its difference of "
-            "means is known exactly, and was found for every simulated study. The classifier was "
-            "trained on some of them, and its accuracy beside that rule's was carried over to the "
-            "rest. Sizes between those simulated were interpolated. The expected accuracy is the "
-            "mean of the middle 60% of the studies, its range holds 80% of them, and the "
-            "assurance is the share that reached the target. Sensitivity, specificity and AUC "
-            "follow from the accuracy under a binormal model.",
+            "The accuracy on new patients of a sum of genes that are weighted by their differences "
+            "of means is known exactly, and was found for every simulated study. The classifier "
+            "was trained on some of them, and its accuracy and scatter beside that rule's were "
+            "carried over to the rest. Sizes between those simulated were interpolated. The "
+            "expected accuracy is the mean of the middle 60% of the studies, its range holds 80% "
+            "of them, and the assurance is the share that reached the target.",
         ]
 
     def under(self, scenario: str) -> "AssumedStudy":

@@ -72,9 +72,8 @@ def test_the_plan_gives_what_real_studies_give(simulation, study, discovery):
     real = played_out(linear, "moderated", study, discovery, 120)
     plan = simulation.tradeoff(study, [discovery])
     assert plan.accuracy[0, -1] == pytest.approx(trim_mean(real, 0.2), abs=0.02)
-    level = np.quantile(real, 0.2) - 0.01, np.quantile(real, 0.8) + 0.01
-    easy, hard = (plan.assurance(Target(each, "balanced accuracy"))[0, -1] for each in level)
-    assert easy > 0.7 and hard < 0.3
+    level = Target(np.quantile(real, 0.2), "balanced accuracy")
+    assert plan.assurance(level)[0, -1] == pytest.approx(0.8, abs=0.1)
 
 
 def test_the_papers_method_is_simulated_too():
