@@ -19,14 +19,21 @@ from panelplan.dataset import label_counts
 from panelplan.errors import InputError
 from panelplan.exports import csv_bytes
 from panelplan.loading import aim_of, final_model
-from panelplan.settings import Files, Pilot
+from panelplan.settings import Files
 from panelplan.study import Study
 from panelplan.ui.answer import show_answer
 from panelplan.ui.data.groups import class_boxes
 from panelplan.ui.fields import field
 from panelplan.ui.files import FileSet, file_in_use, further_samples, upload_box
 from panelplan.ui.model_validation import show_validation
-from panelplan.ui.study import current_study, has_run, later_study, require_dataset, why_no_dataset
+from panelplan.ui.study import (
+    current_study,
+    has_run,
+    has_start,
+    later_study,
+    require_dataset,
+    why_no_dataset,
+)
 from panelplan.ui.widgets import bullets, download, escaped, needs, show_table
 from panelplan.ui.workspace import workspace
 
@@ -54,7 +61,7 @@ def _with_model(label: str, use: Callable[[LockedModel], None]) -> None:
             with st.container(border=True):
                 file_in_use(choices.file, "Locked model", "model-file", _take_model)
         models = _models()
-    if not models and workspace().plan.pilot != Pilot() and workspace().dataset is None:
+    if not models and has_start() and workspace().dataset is None:
         needs(escaped(why_no_dataset()), "pages/data.py", "Go to Data")
     if not models:
         st.info("Upload a model.json, or plan a study first: its model then appears here.")
@@ -123,7 +130,7 @@ def _models() -> dict[str, Callable[[], LockedModel]]:
 
 def final_tab() -> None:
     space = workspace()
-    if space.plan.pilot == Pilot():
+    if not has_start():
         message = "The final model is compared with its plan. Open the saved study first."
         needs(message, "pages/data.py", "Go to Data")
     require_dataset()

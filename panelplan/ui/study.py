@@ -19,6 +19,12 @@ from panelplan.ui.workspace import Key, Workspace, workspace
 _PLANNING = "Trying every design"
 
 
+def has_start() -> bool:
+    """Whether the planner has given data, however unsettled, or assumptions."""
+    plan = workspace().plan
+    return plan.pilot != Pilot() or plan.assumptions is not None
+
+
 def require_start() -> Dataset | None:
     """For a page that a plan from assumptions serves too. That has no data."""
     return None if workspace().plan.assumptions else require_dataset()
@@ -45,7 +51,7 @@ def why_no_dataset() -> str:
             "This page needs patients' data. Your plan is from assumptions, so it has no genes "
             "and no model. Load a pilot to get them: your assumptions are kept."
         )
-    if space.plan.pilot == Pilot():
+    if not has_start():
         return "Load your data and choose two classes first, or start from assumptions."
     if (error := space.loaded.error) is None:
         cause = "The expression data or the two groups are still to be chosen."

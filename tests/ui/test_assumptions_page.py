@@ -36,7 +36,7 @@ def test_the_plan_is_saved_whole_and_pages_that_need_data_say_so(assuming):
     space(assuming).edit({"method.panel_sizes": (5, 20)})
     answer = said(visit(assuming, "tradeoff").success)
     assert "if the assumptions hold" in answer
-    for page in ("panel", "classifier"):
+    for page in ("panel", "classifier", "model"):
         assert "needs patients' data" in said(visit(assuming, page).info)
         assert "Go to Data" in links(assuming)
     assert finished_study(space(reopen(assuming)))
