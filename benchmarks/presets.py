@@ -21,18 +21,18 @@ SIMULATED_EFFECTS = (0.15, 0.25, 0.4, 0.6, 0.85, 1.2, 1.7, 2.4, 3.4)
 EFFECTS = np.arange(4, 55) / 20
 
 _TISSUES = ("tumor", "Tumor", "Cancer", "blood", "mesothelioma", "tissue1")
-_MUTATIONS = ("+", "BCR/ABL", "MUT", "TEL-AML", "MLL", "E2A-PBX1")
-_STAGES = ("stage", "grade", "differentiation", "node_status")
+_MUTATIONS = ("beer kras", "nci60_p53 MUT")  # a fusion gene defines a subtype
 
 
 def preset_of(index: int) -> str | None:
-    outcome: Outcome = ENDPOINTS[index]
-    if real_task(index).question == "prognosis":
-        return "stage" if outcome.label in _STAGES or outcome.cases == ("late",) else "prognosis"
-    if outcome.label == "sex":
+    task, outcome = real_task(index), ENDPOINTS[index]
+    if task.question == "prognosis":
+        return "prognosis"
+    if outcome.label == "sex" or outcome.cases == ("male",):
         return None
-    case = outcome.cases[0]
-    return "tissue" if case in _TISSUES else "mutation" if case in _MUTATIONS else "subtype"
+    if task.name in _MUTATIONS:
+        return "mutation"
+    return "tissue" if outcome.cases[0] in _TISSUES else "subtype"
 
 
 @stored

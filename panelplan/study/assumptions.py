@@ -22,9 +22,32 @@ class Preset(NamedTuple):
 
 # `python -m benchmarks.presets` fits these to the learning curves of the public cohorts.
 PRESETS = {
-    "subtype": Preset("Subtypes", "", Assumptions(1.5, None, 20_000, 50, 0.3)),
+    "tissue": Preset(
+        "Different tissues, or tumour against normal",
+        "Some genes differ so plainly that a few patients show them. In 9 public studies, 30 genes "
+        "gave a balanced accuracy of 87% to 100%.",
+        Assumptions(effect=2.2, informative=30, correlation=0.25),
+    ),
+    "subtype": Preset(
+        "Subtypes of one disease",
+        "Histology, lineage, receptor status or a fusion gene: many genes differ, each moderately. "
+        "In 10 public studies, 30 genes gave a balanced accuracy of 67% to 99%, and typically 92%.",
+        Assumptions(effect=1.1, informative=300, correlation=0.1),
+    ),
+    "mutation": Preset(
+        "A point mutation",
+        "A mutation such as one of KRAS or TP53 leaves a faint trace. This rests on only 2 public "
+        "studies, in which 30 genes gave a balanced accuracy of 65% and 68%.",
+        Assumptions(effect=0.7, informative=300, correlation=0.5),
+    ),
+    "prognosis": Preset(
+        "Prognosis, response, stage or grade",
+        "Many genes differ slightly, and tell much the same story. In 13 public studies, 30 genes "
+        "gave a balanced accuracy from chance to 83%, and typically 61%.",
+        Assumptions(effect=0.5, informative=300, correlation=0.25),
+    ),
 }
-USUAL_PRESET = "subtype"
+USUAL_PRESET = "prognosis"  # the cautious one
 
 
 def population_of(assumptions: Assumptions) -> Population:
