@@ -1,6 +1,6 @@
 """Brings the document of an earlier format version up to today's, one version at a time.
 
-A field that was added later needs no step here, as its default is true of every earlier study.
+A field that was added later needs no step here if its default is true of every earlier study.
 """
 
 from collections.abc import Mapping
@@ -31,13 +31,16 @@ def up_to_date(stored: Document, members: Mapping[str, Any], version: int) -> Do
 def _from_version_2(document: Document) -> Document:
     """The results and their record keep a ranking that the plan can no longer name."""
     plan, evaluation = document["plan"], document["evaluation"]
-    settings = [plan["method"], plan.get("classifier", {}).get("settings", {})]
+    settings = [plan["method"]]
+    if classifier := plan.get("classifier"):
+        settings.append(classifier["settings"])
+        classifier["settings"]["paper"] = classifier["fitted"]  # then the only EBC that there was
     if evaluation:
         settings.append(evaluation["method"])
         if evaluation["method"]["statistic"] == "nonredundant":
             evaluation["candidates"]["notes"].append(_RANKED_OTHERWISE)
     for each in settings:
-        if each.get("statistic") == "nonredundant":
+        if each["statistic"] == "nonredundant":
             each["statistic"] = "t"
     return document
 

@@ -92,4 +92,7 @@ def test_the_panel(saved):
 
 
 def test_every_result_can_be_made_from_it(saved):
-    assert set(outputs.result_files(saved.study, saved.cohort)) == set(outputs.NAMES)
+    # It has an SVM, no assumptions and no second method, and its sizes were not stored.
+    of_other_plans = {"weights.txt", "scenarios.csv", "tradeoff_paper.csv", "study_size.csv"}
+    files = outputs.result_files(saved.study, saved.cohort)
+    assert set(files) == set(outputs.NAMES) - of_other_plans

@@ -29,6 +29,7 @@ def test_the_plan(saved):
     assert plan.scenarios == (Goal(0.9), Goal(study_size=40, quoted=("assay",)))
     assert plan.validation == Validation(0.83, 0.91, 1.2, 20000, 0.05)
     assert (plan.classifier.settings.prevalence, plan.classifier.fitted) == (0.1, True)
+    assert plan.classifier.settings.paper
     assert (plan.phase2.cases, plan.model.source) == (("yes",), "final")
 
 
