@@ -176,7 +176,7 @@ def later_looks(
     now = effective_size(patients)
     held = np.zeros(len(patients), int) if external else np.array(patients)
     most = np.array([size or np.inf for size in study_size or [None] * len(held)])
-    ample = 2 * max(*_STOP_SIZE.values(), now)  # by then a verdict is likely
+    ample = 2 * max(*_STOP_SIZE.values(), float(now))  # by then a verdict is likely
     each = np.arange(min(patients), ample)
     sizes = np.unique(np.maximum(np.minimum(each[:, None], most), held).astype(int), axis=0)
     sizes = sizes[(sizes > held).any(axis=1)]

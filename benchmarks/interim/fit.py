@@ -36,6 +36,8 @@ def _steps() -> pd.DataFrame:
     for index, seed in itertools.product(range(len(ENDPOINTS)), range(PILOTS)):
         task = real_task(index)
         looks = _p_values(task.name, index, 1000 * index + seed)
+        # Leaving out the looks that needed no test would leave out only successes.
+        looks += [(size, 0.0) for size in SIZES[len(looks) :] if size <= task.size]
         rows.append((task.study, task.question, 0.0, 1.0, *looks[1]))
         rows += [
             (task.study, task.question, now, p, then, later)
