@@ -45,7 +45,7 @@ class Prior(NamedTuple):
 
 
 # From `python -m benchmarks.interim.fit`. Without a question, it is that of all tasks together.
-PRIORS = {"diagnosis": Prior(3.7, 1.5), "prognosis": Prior(134, 1.9), None: Prior(13, 3.2)}
+PRIORS = {"diagnosis": Prior(4.0, 1.3), "prognosis": Prior(104, 1.9), None: Prior(11.6, 2.7)}
 
 
 @dataclass(frozen=True)
