@@ -116,10 +116,12 @@ def find_frontier(
     target: float,
     assurance: float,
     chance: float,
+    *,
+    is_exact: bool = False,
 ) -> Frontier:
     """`reference` is (panel,), and `chance_of_target` is (phase1, panel).
 
-    `chance` is the accuracy of a test that knows nothing.
+    `chance` is the accuracy of a test that knows nothing. Figures that are exact hold no lucky hit.
     """
     if not (0 < target <= 2 and 0 < assurance <= 1):
         raise DesignError(
@@ -128,8 +130,9 @@ def find_frontier(
         )
     lead = reference - chance
     counts = (lead > 0) & (lead >= _LEAD_KEPT * lead.max())
-    # More patients never hurt, so a miss with more of them shows that a hit was luck.
-    missed = (phase1_sizes >= phase1_sizes[:, None]) @ (chance_of_target < assurance)
+    missed = chance_of_target < assurance
+    if not is_exact:  # more patients seldom hurt, so a miss with more shows that a hit was luck
+        missed = (phase1_sizes >= phase1_sizes[:, None]) @ missed
     reached = counts & ~missed
     with_room = reached @ (panel_sizes[:, None] <= panel_sizes)
     return Frontier(

@@ -114,7 +114,7 @@ def _against_recommended(table: DesignTable, design: Design) -> dict[str, str]:
 
 def _extra_cost(table: DesignTable, design: Design) -> str:
     assert table.recommended is not None
-    change = round(table.of(design).cost - table.of(table.recommended).cost)
+    change = round(table.of(design).cost) - round(table.of(table.recommended).cost)
     return f"{abs(change):,} {'more' if change > 0 else 'less'}" if change else "the same cost"
 
 

@@ -130,6 +130,7 @@ class DesignTable:
             self.target.level,
             assurance,
             self.chance,
+            is_exact=self.basis == "assumed",
         )
 
     @cached_property

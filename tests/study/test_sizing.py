@@ -1,6 +1,6 @@
 """The recommendation and the study's size, on figures that are written down and not measured."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -44,6 +44,12 @@ def test_with_nothing_on_target_near_the_best_only_a_fixed_target_gets_a_design(
     assurance = [[1, 0, 0], [1, 0, 0]]
     assert table(Goal(), assurance).recommended is None
     assert table(Goal(0.8, True), assurance).recommended == Design(20, 5)
+
+
+def test_a_miss_with_more_patients_discredits_a_measured_hit_but_not_an_assumed_one():
+    measured = table(Goal(0.8, True), [[0, 0, 1], [0, 0, 0]])
+    assumed = replace(measured, performance=replace(measured.performance, basis="assumed"))
+    assert (measured.recommended, assumed.recommended) == (None, Design(10, 100))
 
 
 def test_a_clinical_target_compares_designs_at_its_threshold():
