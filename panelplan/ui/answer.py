@@ -16,6 +16,8 @@ from panelplan.ui.workspace import workspace
 def show_answer(study: PlannedStudy, *, brief: bool = False) -> None:
     """A `brief` one leaves the totals and the aim to the pages on which they are set."""
     answer, dataset = advise(study), workspace().dataset
+    if isinstance(study, AssumedStudy):
+        st.badge("Assumed, not measured", color="orange")
     box = st.success if answer.recommends else st.warning
     rest = (escaped(text) for text in (answer.range_text, answer.next_step) if text)
     box("\n\n".join([f"**{escaped(answer.headline)}**", *rest]))
@@ -49,11 +51,11 @@ def show_choices(study: PlannedStudy) -> None:
         title = f"{', '.join(others)} and {last}" if others else last
         design, is_in_force = same[0].design, same[0].design == answer.design
         column.markdown(f"#### {title.capitalize()}")
-        column.markdown(
-            "  \n".join(
-                f"{escaped(name)}: **{escaped(text)}**" for name, text in same[0].figures if text
-            )
-        )
+        figures = dict(same[0].figures)
+        if design == study.designs.recommended:
+            figures.pop("Against the recommended", None)
+        lines = (f"{escaped(name)}: **{escaped(text)}**" for name, text in figures.items())
+        column.markdown("  \n".join(lines))
         if not same[0].meets_target:
             column.markdown("It does not reliably meet the target.")
         column.button(

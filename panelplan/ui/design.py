@@ -55,7 +55,9 @@ def _size_tab(study: PlannedStudy) -> None:
         st.info("Enter a larger study above, or set a clinical target, to see what its size buys.")
     if enrolment := answer.enrolment:
         st.markdown("**The patients to enrol**")
-        _small_table(tables.enrolment(enrolment), "enrolment.csv")
+        parts = tables.enrolment(enrolment)
+        st.table(parts.map(escaped), hide_index=True)  # it wraps on a phone
+        download("This table", csv_bytes(parts), "enrolment.csv", type="tertiary")
         paragraphs(enrolment.text, small=True)
 
 

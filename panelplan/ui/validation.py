@@ -24,6 +24,8 @@ def validation_tab(study: PlannedStudy | None) -> None:
         paragraphs(answer.pass_mark_text)
 
     st.markdown("**The validation study**")
+    if not (answer and answer.other_sizes):
+        st.markdown("With no design to take them from, the figures below start at usual values.")
     paragraphs(sizes.power_text, sizes.pass_marks_text, sizes.validation_text)
     expected, lowest, demands = st.columns(3)
     rate = partial(_box, sizes, percent=True, optional=True, min_value=0, max_value=100)

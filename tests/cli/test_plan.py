@@ -1,3 +1,4 @@
+import json
 import shutil
 import sys
 from dataclasses import replace
@@ -268,3 +269,39 @@ def test_finalise_keeps_to_the_panel_that_was_measured(run, version_2, tmp_path,
     assert run("finalise", "moved/study.panelplan", *files, "--out=out").status == 0
     model = load_model((tmp_path / "out" / "final_model.json").read_bytes())
     assert len(model.genes) == measured.design.genes == 5
+
+
+def answer_in(folder):
+    return json.loads((folder / "answer.json").read_text())
+
+
+def test_a_clinical_target_finds_its_size_and_later_options_win(run, tmp_path, no_reports):
+    target = ["--sensitivity", "90%", "--specificity", "0.4", "--price", "prevalence=15%"]
+    assert run(*plan("signal.csv", *target, "--cases=45", "--controls=255")).status == 0
+    answer = answer_in(tmp_path / "out")
+    assert answer["design"]["study"] == {"tumour": 45, "normal": 255}
+    assert answer["expected"]["sensitivity"] == pytest.approx(0.9)
+    assert answer["predictive_values"]["prevalence"] == 0.15
+    assert (
+        sum(part["patients"] for part in answer["enrolment"]["parts"])
+        == answer["enrolment"]["total"]
+    )
+
+    again = run("plan", "out/study.panelplan", "--out=again", "--study-size=AUTO", "--power=90%")
+    assert "is the smallest that meets the target" in again.out
+    answer = answer_in(tmp_path / "again")
+    sizes = pd.read_csv(tmp_path / "again" / "study_size.csv")
+    assert answer["design"]["study"]["tumour"] == sizes.cases[sizes.assurance >= 0.8].min() < 45
+    assert answer["validation"]["for_power"]["power"] >= 0.9
+
+
+def test_a_plan_from_assumptions_has_no_genes_and_runs_again(run, tmp_path, no_reports):
+    assumed = ["plan", "--assume", "effect=1.5,genes=200,informative=5", "--panel-sizes=5"]
+    assert_refused(run(*assumed, "signal.csv", "--out=out"), "plans without data")
+    assert "if the assumptions hold" in run(*assumed, "--study-size=30", "--out=out").out
+    answer = answer_in(tmp_path / "out")
+    assert answer["design"]["study"] == dict.fromkeys(answer["to_profile"], 30)
+    hopeful, likely, poor = (each["expected"]["accuracy"] for each in answer["scenarios"].values())
+    assert hopeful > likely == answer["expected"]["accuracy"] > poor
+    assert not [path for path in (tmp_path / "out").iterdir() if path.stem in ("panel", "model")]
+    assert "numbers are the same" in run("plan", "out/study.panelplan", "--out=again").out

@@ -54,8 +54,8 @@ def test_a_picked_design_is_the_same_everywhere(planned):
     assert answer["cost"] == cost
     for text in (text_of(out / "report.pdf"), (out / "summary.txt").read_text(), printed):
         assert answer["headline"] in text
-        assert "Profile 25 patients per group" in text and "carry 30 genes" in text
-        assert f"{answer['expected']['accuracy']:.0%} balanced accuracy" in text
+        assert "Profile 25 cases and 25 controls" in text and "carry 30 genes" in text
+        assert f"balanced accuracy is {answer['expected']['accuracy']:.0%}" in text
         assert f"the study costs {cost:,.0f}" in text
         assert f"{answer['validation']['patients']} new patients" in text
     assert len(pd.read_csv(out / "panel.csv")) == 30
@@ -77,6 +77,9 @@ def test_libreoffice_opens_the_word_file_with_its_figures_and_whole_headings(pla
     out, _, answer = planned
     pdf = convert(out / "report.docx", "pdf") / "report.pdf"
     text = text_of(pdf)
+    for report in (pdf, out / "report.pdf"):
+        first, second = (run("pdftotext", "-f", n, "-l", n, report, "-") for n in "12")
+        assert "Area under the ROC curve" in first and second.startswith("About this report")
     assert answer["headline"] in text and "TGF-β1" in text
     assert text.count("Expression percentile") == 2 and "Standard deviation" in text
     pictures = re.findall(r"^ *\d+ +\d+ image ", run("pdfimages", "-list", pdf), re.MULTILINE)

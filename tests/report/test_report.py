@@ -14,8 +14,11 @@ from panelplan.dataset import without_samples
 from panelplan.report import report_files
 from panelplan.report.charts import tradeoff as charts
 from panelplan.report.charts.spec import Band, Line
+from panelplan.report.charts.use import hundred_patients
 from panelplan.report.contents import compose
+from panelplan.report.justification import justification_section
 from panelplan.report.outputs import answer_json
+from panelplan.report.overview import overview
 from panelplan.report.panel_files import panel_files
 from panelplan.report.results import cost_table
 from panelplan.settings import Design, Goal, Method
@@ -131,3 +134,33 @@ def test_the_number_in_a_cell_says_which_side_of_the_frontier_it_is_on():
     shown = [cell.split("(")[1].rstrip(")") for cell in cells]
     passes = [text.isdecimal() and int(text) >= 80 for text in shown]
     assert passes == designs.rows.reaches_target.tolist() and len(set(passes)) == 2
+
+
+def text_of(blocks):
+    cells = [" ".join(row) for block in blocks for row in getattr(block, "rows", ())]
+    return " ".join([*(getattr(block, "text", "") for block in blocks), *cells])
+
+
+def test_a_found_size_is_justified_by_the_target_and_mapped_by_its_rate():
+    study, _ = planned(2, Goal(sensitivity=0.9, specificity=0.5, study_size="auto"))
+    answer, first_page = advise(study), text_of(overview(study, []))
+    for name in ("Sensitivity", "Specificity", "Area under the ROC curve"):
+        assert f"{name} {dict(answer.figures)[name]}" in first_page
+    assert "specificity of at least 50% at a threshold set for a sensitivity of 90%" in first_page
+    text = text_of(justification_section(study))
+    assert "is the smallest that meets the target" in text and "by the planner" not in text
+    assert answer.other_sizes.pass_marks_text in text
+
+    designs, design = study.designs, study.design
+    cells = charts.design_map(designs, design).layers[0].z
+    at = designs.panel_sizes.index(design.genes), designs.phase1_sizes.index(design.patients)
+    assert cells[at] == answer.expected["specificity"]
+    assert "95% relative accuracy" in charts.papers_frontier(designs).title
+
+
+def test_the_picture_has_a_mark_for_each_of_100_patients():
+    use = advise(planned(1.5, Goal(prices=Prices(prevalence=0.2)))[0]).use
+    marks = {layer.name.split(":")[0]: layer for layer in hundred_patients(use).layers}
+    assert len({at for layer in marks.values() for at in zip(layer.x, layer.y, strict=True)}) == 100
+    assert len(marks["Cases found"].x) == round(20 * use.sensitivity)
+    assert len(marks["Controls cleared"].x) == round(80 * use.specificity)

@@ -14,7 +14,7 @@ from pathlib import Path
 import pandas as pd
 
 PATIENCE_SECONDS = 120  # a first run compiles the kernels
-ANSWER = "per group genome-wide for discovery"
+ANSWER = "genes on the panel"
 PANELPLAN = (sys.executable, "-m", "panelplan")
 
 

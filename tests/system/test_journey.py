@@ -35,12 +35,11 @@ def assert_names_stay_text(planner):
 
 
 def click_design(planner, patients, genes):
-    planner.page.locator(".heatmaplayer image").wait_for()
+    chart = planner.page.locator(".st-key-chart-designs")
+    chart.locator(".heatmaplayer image").wait_for()
     planner.settle()
-    columns, rows = (
-        planner.page.locator(f".{axis}tick text").all_text_contents() for axis in ("x", "y")
-    )
-    cells = planner.page.locator(".scatterlayer .trace").first.locator(".point")
+    columns, rows = (chart.locator(f".{axis}tick text").all_text_contents() for axis in ("x", "y"))
+    cells = chart.locator(".scatterlayer .trace").first.locator(".point")
     cells.nth(rows.index(genes) * len(columns) + columns.index(patients)).click(force=True)
 
 
@@ -67,7 +66,7 @@ def test_the_whole_journey(engine, browser, server, pilot):
     assert (cookie["httpOnly"], cookie["sameSite"]) == (True, "Lax")
 
     click_design(planner, patients="10", genes="5")
-    choice = planner.sees(f"10 patients {ANSWER}, and carry 5 genes")
+    choice = planner.sees(f"10 cases and 10 controls genome-wide and carry 5 {ANSWER}")
     planner.page.reload()
     planner.go("Panel")
     assert planner.sees(ANSWER) == choice
@@ -79,8 +78,11 @@ def test_the_whole_journey(engine, browser, server, pilot):
 
     planner.press("Back to the recommended design")
     planner.go("Study design")
-    planner.enter("Patients per group in the whole study", 60)
-    forecast = planner.sees("the forecast is")
+    planner.choose("What the test is for", "To rule out: miss few cases")
+    planner.enter("Least useful specificity (%)", 40)
+    planner.sees("is the smallest that meets the target")
+    planner.sees("Chance of success against the size")
+    assert "find 90 of 100 cases" in (forecast := planner.sees("is forecast to"))
     assert_names_stay_text(planner)
 
     planner.go("Classifier")
@@ -102,11 +104,26 @@ def test_the_whole_journey(engine, browser, server, pilot):
     saved.write_bytes(planner.download("study.panelplan"))
     assert_names_stay_text(planner)
 
+    planner.go("Locked model")
+    planner.page.get_by_role("tab", name="Validate a model").click()
+    assert_names_stay_text(planner)
+
     with new_browser(engine) as other:
         colleague = Planner(other, server.url)
         colleague.upload(saved)
         colleague.go("Trade-off")
         assert colleague.sees(ANSWER) == forecast
+
+
+def test_a_plan_from_assumptions(browser, server):
+    planner = Planner(browser, server.url)
+    planner.press("Start from assumptions")
+    planner.sees("Undo")
+    planner.go("Report")
+    headline = planner.sees("if the assumptions hold")
+    answer = json.loads(planner.download("answer.json"))
+    assert (answer["headline"], answer["basis"]) == (headline, "assumed")
+    assert not planner.page.get_by_text("For new samples").count()
 
 
 def test_two_tabs_keep_their_own_studies_until_cleared(browser, server, pilot):

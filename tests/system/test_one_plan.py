@@ -91,10 +91,10 @@ def test_a_picked_design_is_on_every_page_in_the_pdf_and_in_answer_json(browser,
     planner.go("Panel")
     planner.choose("Patients per group in discovery", "12")
     planner.choose("Genes on the panel", "20")
-    planner.sees(re.compile("12 patients per group.* 20 genes"))
+    planner.sees(re.compile("12 cases and 12 controls.* 20 genes"))
     planner.go("Study design")
     planner.enter("Target (%)", 90)
-    planner.sees("90% relative")
+    planner.sees("The target is 90% of")
     planner.enter("Target (%)", "")
     planner.settle()
     assert planner.page.get_by_role("spinbutton", name="Target (%)").input_value() == "90"
@@ -102,7 +102,7 @@ def test_a_picked_design_is_on_every_page_in_the_pdf_and_in_answer_json(browser,
     headlines = set()
     for page in ("Trade-off", "Study design", "Panel", "Report"):
         planner.go(page)
-        headlines.add(planner.sees("12 patients per group"))
+        headlines.add(planner.sees("Profile 12 cases and 12 controls"))
     (headline,) = headlines
     assert headline != recommended and "20 genes" in headline
 

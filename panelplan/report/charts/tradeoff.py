@@ -5,6 +5,7 @@ planner's own, by the name that they get in the legend.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from types import MappingProxyType
 
 import numpy as np
@@ -96,7 +97,9 @@ def papers_frontier(designs: DesignTable, others: Others = _NO_OTHERS) -> Chart:
     beside = {name: other.relative for name, other in others.items()}
     if designs.relative is not designs:
         beside["For this plan's target"] = designs
-    return frontier(designs.relative, beside)
+    chart = frontier(designs.relative, beside)
+    own_bar = " Each method is held to its own accuracy, so a weaker one can have a lower line."
+    return replace(chart, caption=chart.caption + own_bar * bool(others))
 
 
 def frontier(designs: DesignTable, others: Others = _NO_OTHERS) -> Chart:
@@ -149,7 +152,7 @@ def overlap(designs: DesignTable, genes: int, others: Others = _NO_OTHERS) -> Ch
         Line(
             rows.patients_per_group,
             rows.overlap,
-            f"{size} genes" + (f", {name}" if name else ""),
+            f"{size} genes" + (f" ({name})" if name else ""),
             spec.colour(shown.index(size)),
             dashed=bool(name),
         )
