@@ -79,7 +79,7 @@ def test_planted_genes_come_out_and_noise_then_leaves_none_behind(run, tmp_path)
     assert (out / "report.pdf").read_bytes().startswith(b"%PDF")
 
     result = run(*plan("noise.csv", "--overwrite"))
-    assert "no design is recommended" in result.out.partition("ANSWER\n")[2]
+    assert result.out.partition("ANSWER\n")[2].startswith("This pilot cannot tell yet")
     assert pd.read_csv(out / "panel.csv").empty
     assert not {"panel.xlsx", "panel.txt", "model.json"} & {path.name for path in out.iterdir()}
     assert written(tmp_path).study.design is None
@@ -201,7 +201,7 @@ def test_classify_takes_the_saved_classifier_settings_and_options_win(run, versi
 
 def test_finalise_without_files_writes_the_saved_final_model(run, version_1, version_2, tmp_path):
     assert run("finalise", version_2, "--out=out").status == 0
-    model = open_plan(version_2.read_bytes()).plan.model.file.data
+    model = load_model(open_plan(version_2.read_bytes()).plan.model.file.data).to_json()
     assert model in [path.read_bytes() for path in (tmp_path / "out").iterdir()]
     assert_refused(run("finalise", version_1, "--out=other"), "No expression file")
 
@@ -288,7 +288,7 @@ def test_a_clinical_target_finds_its_size_and_later_options_win(run, tmp_path, n
     )
 
     again = run("plan", "out/study.panelplan", "--out=again", "--study-size=AUTO", "--power=90%")
-    assert "is the smallest that meets the target" in again.out
+    assert "read for the new goal" in again.out
     answer = answer_in(tmp_path / "again")
     sizes = pd.read_csv(tmp_path / "again" / "study_size.csv")
     assert answer["design"]["study"]["tumour"] == sizes.cases[sizes.assurance >= 0.8].min() < 45

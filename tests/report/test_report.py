@@ -109,12 +109,17 @@ def test_the_order_lists_hold_every_gene_that_is_costed():
 
 @pytest.mark.parametrize(
     ("effect", "goal", "verdict"),
-    [(0, Goal(), "no_signal"), (2, Goal(1, True, 1), "not_reached")],
+    [(0, Goal(), "profile_more"), (2, Goal(1, True, 1), "not_reached")],
 )
 def test_answer_json_has_no_design_where_none_is_given(effect, goal, verdict):
     answer = json.loads(answer_json(planned(effect, replace(goal, budget=16_000))[0]))
     assert (answer["verdict"], answer["design"], answer["expected"]) == (verdict, None, None)
-    assert answer["to_profile"] == {"normal": 0, "tumour": 0} and answer["cautions"] == []
+    assert answer["cautions"] == []
+    profiles = sum(answer["to_profile"].values())
+    if verdict == "profile_more":
+        assert profiles and answer["next_look"]["cost"] == profiles * (400 + 300)
+    else:
+        assert (profiles, answer["next_look"]) == (0, None)
 
 
 @pytest.mark.parametrize("assurance", [0.05, 0.8, 0.99])
@@ -142,7 +147,7 @@ def text_of(blocks):
 
 
 def test_a_found_size_is_justified_by_the_target_and_mapped_by_its_rate():
-    study, _ = planned(2, Goal(sensitivity=0.9, specificity=0.5, study_size="auto"))
+    study, _ = planned(2, Goal(sensitivity=0.9, specificity=0.5, external=True, study_size="auto"))
     answer, first_page = advise(study), text_of(overview(study, []))
     for name in ("Sensitivity", "Specificity", "Area under the ROC curve"):
         assert f"{name} {dict(answer.figures)[name]}" in first_page

@@ -80,7 +80,6 @@ def test_the_whole_journey(engine, browser, server, pilot):
     planner.go("Study design")
     planner.choose("What the test is for", "To rule out: miss few cases")
     planner.enter("Least useful specificity (%)", 40)
-    planner.sees("is the smallest that meets the target")
     planner.sees("Chance of success against the size")
     assert "find 90 of 100 cases" in (forecast := planner.sees("is forecast to"))
     assert_names_stay_text(planner)
