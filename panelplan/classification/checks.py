@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import betaincinv, logit
 
 from panelplan.arrays import Floats
+from panelplan.preprocessing.preprocessor import widened
 from panelplan.preprocessing.steps import Steps
 
 MARGIN = 3  # standard deviations beyond the training range, past which a value is a failure
@@ -49,10 +50,12 @@ class Ranges:
     @classmethod
     def of(cls, X: np.ndarray, steps: Steps) -> "Ranges":
         """`X` has been through `without_failures`."""
-        ends = np.nanmin(X, axis=0), np.nanmax(X, axis=0)
-        sd = np.nanstd(X, axis=0)
+        mean, sd, least = np.nanmean(X, axis=0), np.nanstd(X, axis=0), np.nanmin(X, axis=0)
+        low, high = widened(mean, sd, least, np.nanmax(X, axis=0))
+        if (undetected := undetected_value(steps)) is not None:  # it stays in or out of the range
+            low = np.maximum(low, (least + undetected) / 2)
         margin = MARGIN * np.maximum(sd, np.median(sd))  # few samples understate a spread
-        return cls(np.nanmean(X, axis=0), *ends, margin, undetected_value(steps))
+        return cls(mean, low, high, margin, undetected)
 
     def excess(self, X: np.ndarray) -> np.ndarray:
         """How far outside its range each value lies, in margins. Past 1 it is a failure."""

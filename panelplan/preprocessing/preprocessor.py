@@ -19,6 +19,7 @@ from panelplan.wording import SCALE_NAMES, counted, listed
 MOST_ABSENT_FOR_NORMALISING = 0.05
 ANOTHER_PLATFORM = "The scale or platform differs from that of the training data"
 UNMEASURED = "Too few genes were measured."
+_RANGE_STEP = 0.1  # standard deviations
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +61,7 @@ class TrainingSummary:
         if _keeps_logs(steps):
             spans += [_span(sample, steps) for sample in training]
         decimals = 2 - int(np.floor(np.log10(np.median(sd[sd > 0]))))  # keeps a model's file small
-        mean, sd, low, high = (a.round(decimals) for a in (mean, sd, low, high))
+        mean, sd, low, high = (a.round(decimals) for a in (mean, sd, *widened(mean, sd, low, high)))
         return TrainingSummary(mean, sd, low, high, self.n_samples, min(spans), max(spans), shift)
 
     def objection(self, raw: np.ndarray, processed: np.ndarray, steps: Steps) -> str | None:
@@ -90,6 +91,14 @@ class TrainingSummary:
         if outside.sum() > n_genes / 2:
             return "most genes lie outside the range of the training samples"
         return None
+
+
+def widened(
+    mean: np.ndarray, sd: np.ndarray, low: np.ndarray, high: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """A range rounded outward, since each of its ends is one patient's own value."""
+    step = _RANGE_STEP * sd + 1e-12
+    return mean + step * np.floor((low - mean) / step), mean + step * np.ceil((high - mean) / step)
 
 
 def _keeps_logs(steps: Steps) -> bool:

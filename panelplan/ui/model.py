@@ -134,7 +134,7 @@ def final_tab() -> None:
         message = "The final model is compared with its plan. Open the saved study first."
         needs(message, "pages/data.py", "Go to Data")
     require_dataset()
-    if (study := later_study()) is None:
+    if not isinstance(study := later_study(), Study):
         return
     # The panel that went to the lab stays the same, whatever is recommended later.
     measured = space.plan.phase2.design or study.design

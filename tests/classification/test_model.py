@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -218,6 +219,14 @@ def test_the_file_is_small_and_names_no_sample(example, example_model):
     assert len(text) < 60_000
     assert not any(sample in text for sample in example.values.index)
     assert "NaN" not in text
+
+
+def test_a_linear_model_holds_no_patients_value(study):
+    model, X = lock_study(study), study.dataset.X
+    numbers = np.array(re.findall(r"\d+\.\d+", model.to_json().decode()), float)
+    assert not np.isin(numbers, X).any()
+    watched = X[:, pd.Index(study.dataset.genes).get_indexer(model.preprocessor.inputs)]
+    assert np.mean(model.preprocessor.training.high - watched.max(axis=0) > 0.002) > 0.8
 
 
 def test_damaged_edited_and_newer_files_are_refused(example_model):
