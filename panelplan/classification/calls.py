@@ -15,6 +15,8 @@ from panelplan.cohort import Cohort
 from panelplan.errors import InputError
 from panelplan.settings import CONFIDENCE
 
+UNCERTAIN = "uncertain"
+
 
 @dataclass(frozen=True, eq=False)
 class Calls:
@@ -23,6 +25,7 @@ class Calls:
     best: np.ndarray  # index of the most probable class
     posteriors: np.ndarray  # (samples, classes); NaN for a sample with no call
     raw_posteriors: np.ndarray
+    priors: np.ndarray
     truth: np.ndarray | None = None  # None for new samples
     reasons: np.ndarray | None = None  # of new samples: why each gets no call, or ""
     values: np.ndarray | None = None  # of new samples: (samples, the model's genes)
@@ -33,12 +36,16 @@ class Calls:
         return "predictions" if self.truth is None else "posteriors"
 
     def table(self, confidence: float = CONFIDENCE) -> pd.DataFrame:
-        """A row a sample. A call whose posterior is under `confidence` is "uncertain"."""
+        """A row a sample. A call whose posterior is under `confidence` is "uncertain".
+
+        So is one that is no more probable than its prior: the genes did not speak for it.
+        """
         names = np.array(self.classes)
         best, posterior = self.best, self.posteriors.max(axis=1)
+        is_sure = (posterior >= confidence) & ((posterior - self.priors[best]).round(9) > 0)
         columns = {
             "sample": self.samples,
-            "call": np.where(posterior >= confidence, names[best], "uncertain"),
+            "call": np.where(is_sure, names[best], UNCERTAIN),
             "most_probable": names[best],
             "confidence": posterior,
         }
@@ -70,7 +77,8 @@ def validated_calls(result: Classification) -> Calls:
     """Each training sample's call, by the model that had not seen its patient."""
     run = result.validation
     samples = result.profiles.samples
-    return Calls(samples, result.classes, run.calls, run.posteriors, run.raw_posteriors, run.truth)
+    posteriors = run.posteriors, run.raw_posteriors, run.priors
+    return Calls(samples, result.classes, run.calls, *posteriors, run.truth)
 
 
 def classify_new(result: Classification, cohort: Cohort) -> Calls:
@@ -82,7 +90,7 @@ def classify_new(result: Classification, cohort: Cohort) -> Calls:
     found = model.judge(screened)
     raw = replace(model, calibration=Calibration()).probabilities(found.scores)
     new = None, found.reasons, screened.values
-    return Calls(samples, model.classes, found.calls, found.probabilities, raw, *new)
+    return Calls(samples, model.classes, found.calls, found.probabilities, raw, model.priors, *new)
 
 
 def _less_controls(

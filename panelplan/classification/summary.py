@@ -8,7 +8,7 @@ import pandas as pd
 
 from empd_core.record import package_versions
 from panelplan.classification import tables
-from panelplan.classification.calls import Calls, validated_calls
+from panelplan.classification.calls import UNCERTAIN, Calls, validated_calls
 from panelplan.classification.fitting import SELECTIONS, Classification
 from panelplan.classification.model import LockedModel
 from panelplan.classification.screen import NO_CALL
@@ -80,13 +80,20 @@ def _prevalence(result: Classification) -> str:
 
 def certainty(calls: pd.DataFrame, confidence: float) -> str:
     """How many rows of a table of calls are confident, and how many of those are wrong."""
-    sure = calls[calls["confidence"] >= confidence]
+    probable = calls[calls["confidence"] >= confidence]
+    sure = probable[probable["call"] != UNCERTAIN]
+    by_prior = len(probable) - len(sure)
     wrong = f", {sure['error'].sum()} of them wrongly" if "error" in calls and len(sure) else ""
     unjudged = int(calls["confidence"].isna().sum())
     return (
         f"Called with at least {confidence:.0%} confidence: {len(sure)} of "
         f"{counted(len(calls), 'sample')}{wrong}. "
-        f"Uncertain: {len(calls) - len(sure) - unjudged}."
+        f"Uncertain: {len(calls) - len(sure) - unjudged}"
+        + (
+            f", including {by_prior} whose confidence comes only from the prevalence."
+            if by_prior
+            else "."
+        )
         + (f" No call: {unjudged}." if unjudged else "")
     )
 

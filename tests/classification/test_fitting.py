@@ -59,6 +59,13 @@ def test_a_call_under_the_confidence_is_uncertain(result):
     assert "7 of 14 samples" in summary.certainty(calls.table(middle), middle)
 
 
+def test_a_call_that_only_the_prevalence_favours_is_uncertain(result):
+    calls = validated_calls(result.at_priors(replace(result.settings, prevalence=1e-4)))
+    table = calls.table()
+    assert table["call"].tolist() == ["control"] * 8 + ["uncertain"] * 6
+    assert "Uncertain: 6, including 6 whose confidence" in summary.certainty(table, 0.8)
+
+
 def test_tables_agree_with_scikit_learn(result):
     run, roc = result.validation, tables.roc_table(result)
     confusion = tables.confusion_table(result).drop(columns="true_class")
