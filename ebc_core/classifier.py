@@ -184,11 +184,8 @@ class EmpiricalBayesClassifier(ClassifierMixin, BaseEstimator):
             return genes, groups, fit_model(effects, y, groups.labels, self.a)
         groups = grouped or self._group(levels, y, slice(None))
         groups = groups if self.n_genes is None else groups.of(genes)
-        return (
-            genes,
-            groups,
-            with_patterns(fit_model(effects, y, groups.labels, self.a), effects, y),
-        )
+        model = fit_model(effects, y, groups.labels, self.a)
+        return genes, groups, with_patterns(model, effects, y)
 
     def _group(
         self, levels: np.ndarray, y: np.ndarray, genes: np.ndarray | slice

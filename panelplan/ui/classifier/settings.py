@@ -154,7 +154,7 @@ def more_settings(dataset: Dataset, settings: ClassifierSettings, on_panel: bool
         )
         field(
             right.checkbox,
-            "Exactly as in the paper",
+            "The paper's model",
             "classifier.settings.paper",
             help="The paper groups only the genes that are kept, and takes them as independent. "
             "A pattern that many genes share, such as the quality of the RNA, can then mislead it.",
