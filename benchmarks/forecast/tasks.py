@@ -2,21 +2,21 @@
 
 import tempfile
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from joblib import Memory
 
 from benchmarks.cohorts import load_cohort
+from benchmarks.forecast.shrinkage import simulate_shrunken
 from empd_core import Binary
+from empd_core.forecasting.result import Question
 from empd_core.patients import Patients
 from empd_core.ranking import standardise
 from panelplan.dataset import prepare
-
-Question = Literal["diagnosis", "prognosis"]
 
 stored = Memory(Path(tempfile.gettempdir()) / "panelplan-backtest", verbose=0).cache
 
@@ -96,16 +96,18 @@ _PROGNOSES = (
     Outcome("tcga_ov_mirna", "debulking", ("suboptimal",)),
 )
 ENDPOINTS = _DIAGNOSES + _PROGNOSES
-ALTERATIONS = ("subset", "diluted", "mislabelled", "planted", "ideal", "surrogate", "shuffled")
-_ALTERATION_SHARES = (0.21, 0.2, 0.11, 0.15, 0.14, 0.12, 0.07)
-_LARGEST_STUDY = 300
+# A hard task stays hard whatever is taken from it, so only diagnoses are weakened.
+_WEAKENINGS = ("subset", "diluted", "mislabelled", "diluted", "mislabelled")
+_NEW_SIGNALS = ("planted", "ideal", "surrogate", "planted", "ideal", "surrogate", "shuffled")
+_LARGEST_ALTERED = 130
+_ENLARGED_SIZE, _ENLARGED_GENES = 400, 2000
 
 
 @dataclass(frozen=True)
 class Task:
     name: str
     study: str  # what is left out together
-    kind: str  # "real" or one of ALTERATIONS
+    kind: str  # "real", or how it was altered
     question: Question
     X: np.ndarray
     y: np.ndarray
@@ -173,11 +175,27 @@ def _prepared(
     return data.X, data.y, np.arange(len(data.y)) if data.groups is None else data.groups
 
 
-def altered_task(index: int, variant: int) -> Task:
-    """A real task with another signal, fewer genes or fewer patients, on its own covariance."""
+@lru_cache(1)
+def task_of(index: int, variant: int) -> Task:
+    """Variant 0 is the real task, -1 its enlargement, and any other an altered one."""
+    if variant == 0:
+        return real_task(index)
+    return _enlarged_task(index) if variant < 0 else _altered_task(index, variant)
+
+
+def variants_of(index: int) -> list[int]:
+    """More of the large cohorts, since only they show what happens far beyond a pilot."""
+    siblings = sum(outcome.cohort == ENDPOINTS[index].cohort for outcome in ENDPOINTS)
+    count = round(min(len(real_task(index).y), 300) ** 0.5 / siblings**0.7)
+    return [*range(1 + count), *[-1] * (len(real_task(index).y) >= 80)]
+
+
+def _altered_task(index: int, variant: int) -> Task:
+    """A real task with another signal or fewer genes, on its own covariance."""
     rng = np.random.default_rng([index, variant])
     task = real_task(index)
-    kind = str(rng.choice(ALTERATIONS, p=_ALTERATION_SHARES))
+    is_weakened = task.question == "diagnosis" and rng.random() < 0.7
+    kind = str(rng.choice(_WEAKENINGS if is_weakened else _NEW_SIGNALS))
     n_genes = task.X.shape[1]
     if kind == "subset" or rng.random() < 0.4:
         n_drawn = int(_log_uniform(rng, 30, n_genes))
@@ -185,16 +203,20 @@ def altered_task(index: int, variant: int) -> Task:
     task = replace(_alter(task, kind, rng), name=f"{task.name} {kind} {variant}", kind=kind)
     if rng.random() < 0.1:  # some labs hand over every gene at one variance
         task = replace(task, X=standardise(task.X).astype(float))
-    size = min(task.size, _LARGEST_STUDY)
-    if size > 30 and rng.random() < 0.3:
-        size = int(_log_uniform(rng, 20, size))
-    return task.sample((size, size) if size > 60 or rng.random() < 0.5 else (2 * size,) * 2, rng)
+    size = min(task.size, _LARGEST_ALTERED)
+    return task.sample((size, size) if size > 60 or rng.random() < 0.5 else (3 * size,) * 2, rng)
 
 
-def variants_of(index: int) -> range:
-    """More of the large cohorts, since only they show what happens far beyond a pilot."""
-    siblings = sum(endpoint[0] == ENDPOINTS[index][0] for endpoint in ENDPOINTS)
-    return range(round(2.4 * min(len(real_task(index).y), 300) ** 0.5 / siblings**0.7))
+def _enlarged_task(index: int) -> Task:
+    """A simulated study beyond any real one, with the task's own effects or planted ones."""
+    rng = np.random.default_rng([index, 0])
+    task = real_task(index)
+    genes = rng.permutation(task.X.shape[1])[:_ENLARGED_GENES]
+    X, y = simulate_shrunken(task.X[:, genes], task.y, (_ENLARGED_SIZE,) * 2, rng)
+    task = Task(f"{task.name} enlarged", task.study, "enlarged", task.question, X, y, np.arange(len(y)))
+    if task.question == "diagnosis":
+        return _alter(task, str(rng.choice(["diluted", "mislabelled", "planted"])), rng)
+    return _alter(task, str(rng.choice(["subset", "planted"])), rng)
 
 
 def _alter(task: Task, kind: str, rng: np.random.Generator) -> Task:
