@@ -115,7 +115,7 @@ def signal_test(
         check_sizes(permutations, "permutations", 19, 100_000, "more would change nothing")
         stages = ((permutations, (0.0, 0.0)),)  # type: ignore[assignment]
     patients = require_patients(y, groups, batches)
-    genes, rng = _Genes(X, patients), np.random.default_rng(random_state)
+    genes, rng = Genes(X, patients), np.random.default_rng(random_state)
     chunk = max(_SCORES_A_CHUNK // X.shape[1], _FEWEST_A_CHUNK)
     strengths = [genes.strongest(y[None])]
     done, is_same = 0, np.ones(1, bool)
@@ -147,7 +147,7 @@ def signal_test(
     )
 
 
-class _Genes:
+class Genes:
     """Each patient's mean profile in each of their classes, centred, in typical genes' units."""
 
     def __init__(self, X: np.ndarray, patients: Patients) -> None:

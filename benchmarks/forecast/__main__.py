@@ -1,6 +1,6 @@
 """The back-test: every study is forecast with weights fitted on the other studies.
 
-python -m benchmarks.forecast
+python -m benchmarks.forecast [--method svm]
 """
 
 import argparse
@@ -9,98 +9,176 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.forecast import scoring
-from benchmarks.forecast.fit import fit_weights, sample_designs
-from benchmarks.forecast.trials import Trial, altered_trials, real_trials, shuffled_pilots
+from benchmarks.forecast.fit import fit_weights
+from benchmarks.forecast.measuring import METHODS
+from benchmarks.forecast.peers import SIMULATIONS, simulated_rows
+from benchmarks.forecast.pool import Pool
+from benchmarks.forecast.scoring import designs, table_of
+from benchmarks.forecast.trials import Trial, all_trials, same_questions
 from empd_core.forecasting.result import Weights
-from panelplan.cluster import on_cluster
 
-_ERRORS = {"forecast": "Error", "law": "Power law's", "plug_in": "Plug-in's"}
+_PEERS = {"law": "Power law's", "simulated": "Simulation's", "exact": "From the true accuracy"}
+_SIZING_COHORT = 45  # per class: large enough to check a study's size
 
-
-def accuracy_table(designs: pd.DataFrame, by: str | pd.Series) -> pd.DataFrame:
-    """In accuracy points and per cent. Within a row, every task counts once."""
-    truth = designs.truth
-    scores = {name: (designs[of] - truth).abs() for of, name in _ERRORS.items() if of in designs}
-    scores["Bias"] = designs.forecast - truth
-    scores["Coverage"] = truth.between(designs.low, designs.high)
-    scores["Width"] = designs.high - designs.low
-    points = 100 * pd.DataFrame(scores)
-    rows = designs[by] if isinstance(by, str) else by
-    table = points.groupby([rows, designs.task.values]).mean().groupby(level=0).mean()
-    return pd.concat([table, points.groupby(designs.task).mean().mean().to_frame("All").T])
+ByStudy = dict[str, Weights]
 
 
-def recommendation_table(pilots: pd.DataFrame, by: str) -> pd.DataFrame:
-    groups = pilots.groupby(by, sort=False)
-    columns = {
-        "Recommended": 100 * groups.recommended.mean(),
-        "Median meets it": 100 * groups.met.mean(),
-        "One draw meets it": 100 * groups.draws.mean(),
-        "x smallest": groups.oversize.median(),
-        "x smallest assured": groups.oversize_assured.median(),
-    }
-    return pd.DataFrame(columns)
-
-
-def shuffled_table(real: list[Trial], weights: dict[str, Weights]) -> pd.DataFrame:
-    rows = []
-    for index, trial in enumerate(real):
-        for pilot in shuffled_pilots(index):
-            forecast = scoring.forecast_for(trial, pilot, weights[trial.study])
-            recommended = forecast.frontier(0.95, scoring.ASSURANCE).reached.any()
-            reaches = (forecast.low <= 0.5 + 1e-9).all()
-            rows.append((pilot.size, recommended, reaches, forecast.accuracy[-1].mean()))
-    table = pd.DataFrame(rows, columns=["pilot", "Recommended", "Reaches chance", "Forecast"])
-    means = table.groupby("pilot").mean()
-    means.loc["All"] = table.drop(columns="pilot").mean()
-    return 100 * means
+def accuracy_table(rows: pd.DataFrame, by: str | pd.Series, unit: str = "task") -> pd.DataFrame:
+    """In accuracy points and per cent. Within a row, every `unit` counts once."""
+    truth = rows.truth
+    scores = {"Error": (rows.forecast - truth).abs()}
+    scores |= {name: (rows[of] - truth).abs() for of, name in _PEERS.items() if of in rows}
+    scores["Bias"] = rows.forecast - truth
+    scores["Coverage"] = truth.between(rows.low - 1e-6, rows.high + 1e-6)
+    scores["Width"] = rows.high - rows.low
+    points, units = 100 * pd.DataFrame(scores), rows.groupby(unit.split()).ngroup()
+    keys = rows[by] if isinstance(by, str) else by
+    table = points.groupby([keys, units], observed=True).mean().groupby(level=0, observed=True)
+    table = pd.concat([table.mean(), points.groupby(units).mean().mean().to_frame("All").T])
+    if "law" in rows:
+        table.insert(2, "x power law's", table.Error / table["Power law's"])
+    return table
 
 
 def show(title: str, table: pd.DataFrame) -> None:
-    print(f"\n{title}\n\n| | {' | '.join(table.columns)} |\n|{'---|' * (table.shape[1] + 1)}")
+    print(f"\n## {title}\n\n| | {' | '.join(table.columns)} |\n|{'---|' * (table.shape[1] + 1)}")
     for name, row in table.iterrows():
         cells = (f"{value:.{2 if of[0] == 'x' else 1}f}" for of, value in row.items())
         print(f"| {name} | {' | '.join(cells).replace('nan', '')} |")
 
 
-def report(real: list[Trial], altered: list[Trial], weights: dict[str, Weights]) -> None:
-    def designs_of(trials: list[Trial]) -> pd.DataFrame:
-        parts = (part for t in trials for part in scoring.design_rows(t, weights[t.study]))
-        return pd.concat(parts, ignore_index=True)
+def headline(rows: pd.DataFrame) -> pd.DataFrame:
+    is_beyond = (rows.phase1 > rows.pilot) & ~rows.is_reference
+    return rows[is_beyond & rows.panel.isin(scoring.HEADLINE_PANELS) & rows.pilot.between(8, 60)]
 
-    designs = designs_of(real)
-    headline = designs.merge(pd.concat(scoring.peer_rows(*each) for each in enumerate(real)))
-    show("Beyond the pilot, by pilot size", accuracy_table(headline, "pilot"))
-    show("Beyond the pilot, by task", accuracy_table(headline, "task"))
-    show("Every design, by panel size", accuracy_table(designs, "panel"))
 
-    rows = (row for t in real for row in scoring.recommendation_rows(t, weights[t.study]))
-    pilots = pd.DataFrame(rows)
-    usual = pilots[pilots.target == pilots.target[0]]
-    show("Recommendations, by target", recommendation_table(pilots, "target"))
-    show(f"{pilots.target[0]}, by pilot size", recommendation_table(usual, "pilot"))
-    show(f"{pilots.target[0]}, by task", recommendation_table(usual, "task"))
-    show("Shuffled labels, by pilot size", shuffled_table(real, weights))
+def report_accuracy(real: list[Trial], weights: ByStudy, method: str) -> None:
+    starts = [(trial, start, weights[trial.study]) for trial in real for start in trial.starts]
+    asked = table_of(
+        scoring.with_power_law(designs(t, s, t.whole, w, t.question), s) for t, s, w in starts
+    )
+    unasked = table_of(designs(t, s, t.whole, w, None) for t, s, w in starts).assign(law=asked.law)
+    for title, rows in (("with the question", asked), ("with no question", unasked)):
+        rows = headline(rows)
+        show(f"By pilot size, {title}", accuracy_table(rows, "pilot"))
+        show(f"By kind of question, {title}", accuracy_table(rows, "question"))
+        hard = rows[rows.is_hard]
+        passes = hard.passes.map({True: "Pilots that pass", False: "Pilots that do not"})
+        show(f"Hard tasks, {title}", accuracy_table(hard, passes, "task order pilot"))
+    rows = headline(asked)
+    show("By unequal pilot", accuracy_table(rows, "is_unequal"))
+    simulated = pd.concat(simulated_rows(trial.index, method) for trial in real)
+    show(
+        f"Beside {SIMULATIONS[method].__name__}", accuracy_table(rows.merge(simulated), "question")
+    )
+    same = table_of(designs(t, s, s.stages[0], w, t.question) for t, s, w in starts)
+    show("A study as large as its pilot", accuracy_table(same[same.panel >= 5], "pilot"))
 
-    designs = designs_of(altered)
-    reach = pd.cut(designs.phase1 / designs.pilot, [0, 1, 2, 4, 8, np.inf])
-    sizes = pd.cut(designs.pilot, [3, 5, 8, 16, 32, 90])
-    show("Altered tasks, by Phase 1 over pilot size", accuracy_table(designs, reach))
-    show("Altered tasks, by pilot size", accuracy_table(designs, sizes))
-    show("Altered tasks, by kind", accuracy_table(designs, "kind"))
+
+def report_growth(trials: list[Trial], weights: ByStudy) -> None:
+    """With everybody profiled, which is the design on which a study's size rests."""
+    for kind in ("real", "enlarged"):
+        rows = table_of(
+            designs(t, s, study, weights[t.study], t.question if kind == "real" else "diagnosis")
+            for t in trials
+            if t.kind == kind and t.whole.size >= 100
+            for s in t.starts
+            if 12 <= s.pilot.size <= 24
+            for study in [*s.stages[1:], t.whole]
+        )
+        rows = rows[
+            rows.phase1 == rows.groupby(["task", "order", "pilot", "study"]).phase1.transform("max")
+        ]
+        rows = rows[rows.panel.isin(scoring.HEADLINE_PANELS)]
+        sizes = pd.cut(rows.study, [15, 24, 45, 100, 200, 400])
+        show(f"The largest discovery, by study size: {kind} cohorts", accuracy_table(rows, sizes))
+
+
+def report_sizing(trials: list[Trial], weights: ByStudy) -> None:
+    def figures(rows: pd.DataFrame) -> dict[str, float]:
+        sized, possible = rows[rows["size"] < np.inf], rows[rows.needed < np.inf]
+        both = sized[sized.needed < np.inf]
+        return {
+            "Sized": len(sized),
+            "Meet it": 100 * sized.met.mean(),
+            "x needed": (both["size"] / both.needed).median(),
+            "Within 1.5 times": 100 * (both["size"] <= 1.5 * both.needed).mean(),
+            "No size, though one would do": 100 * (possible["size"] == np.inf).mean(),
+        }
+
+    large = [t for t in trials if t.kind == "real" and t.whole.size >= _SIZING_COHORT]
+    rows = table_of(row for t in large for row in scoring.sizings(t, weights[t.study], t.question))
+    unasked = table_of(row for t in large for row in scoring.sizings(t, weights[t.study], None))
+    enlarged = table_of(
+        row
+        for t in trials
+        if t.kind == "enlarged"
+        for row in scoring.sizings(t, weights[t.study], "diagnosis")
+    )
+    groups = {
+        "Real cohorts": rows,
+        "Diagnosis": rows[rows.question == "diagnosis"],
+        "Prognosis": rows[rows.question == "prognosis"],
+        "Sized above the first stage": rows[rows["size"] > rows["first"]],
+        "With no question": unasked,
+        "Enlarged cohorts": enlarged,
+    }
+    table = pd.DataFrame({name: figures(each) for name, each in groups.items()}).T
+    show("Studies sized for an absolute target", table)
+
+    pilots = table_of(
+        scoring.relative_recommendation(t, s, weights[t.study])
+        for t in trials
+        for s in t.starts
+        if t.kind == "real" and 8 <= s.pilot.size <= 24
+    )
+    table = 100 * pilots.groupby("question")[["is_found", "met"]].mean()
+    show("Designs for 95% relative accuracy", table.set_axis(["Recommended", "Meet it"], axis=1))
+
+
+def report_others(trials: list[Trial], weights: ByStudy, pool: Pool) -> None:
+    rows = table_of(
+        designs(t, s, t.whole, weights[t.study], None if t.kind == "shuffled" else "diagnosis")
+        for t in trials
+        for s in t.starts
+        if t.kind != "real" and s.order == 0
+    )
+    show("Altered tasks", accuracy_table(headline(rows), "kind"))
+
+    parts = []
+    for source, t in same_questions(trials):
+        unseen = fit_weights(pool.without(source.study).without(t.study))
+        parts += [
+            designs(t, s, t.whole, unseen, t.question, external) | {"external": external}
+            for s in source.starts
+            for external in (False, True)
+            if s.pilot.size >= 12
+        ]
+    rows = table_of(parts)
+    rows = rows[rows.panel.isin(scoring.HEADLINE_PANELS) & (rows.phase1 >= 10)]
+    show("Another cohort's data, by `external`", accuracy_table(rows, "external")[:-1])
+
+
+def report_rates(real: list[Trial], weights: ByStudy) -> None:
+    parts = (p for t in real for s in t.starts for p in scoring.rates(t, s, weights[t.study]))
+    show(
+        "At a threshold for 90% sensitivity", accuracy_table(headline(table_of(parts)), "rate")[:-1]
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scheduler", help="measure on the Dask cluster at this address")
-    with on_cluster(parser.parse_args().scheduler):
-        real, altered = real_trials(), altered_trials()
-    samples = sample_designs(real + altered)
-    weights = {
-        study: fit_weights([sample for sample in samples if sample.trial.study != study])
-        for study in {trial.study for trial in real}
-    }
-    report(real, altered, weights)
+    parser.add_argument("--method", choices=METHODS, default="linear")
+    method = parser.parse_args().method
+    trials = all_trials(method)
+    pool, real = Pool.of(trials), [trial for trial in trials if trial.kind == "real"]
+    weights = {study: fit_weights(pool.without(study)) for study in {t.study for t in real}}
+    report_accuracy(real, weights, method)
+    report_growth(trials, weights)
+    report_sizing(trials, weights)
+    report_others(trials, weights, pool)
+    if method == "linear":
+        report_rates(real, weights)
 
 
 if __name__ == "__main__":

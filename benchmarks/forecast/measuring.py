@@ -10,15 +10,17 @@ import numpy as np
 
 from benchmarks.forecast.tasks import Task, stored, task_of
 from empd_core import signal_test, tradeoff
-from empd_core.forecasting.pilot import PANEL_KNOTS, PHASE1_KNOTS
+from empd_core.forecasting.genes import Correlations, gene_correlations, gene_strengths
+from empd_core.forecasting.knots import PANEL_KNOTS, PHASE1_KNOTS
 from empd_core.grids import ladder_up_to
 from empd_core.record import Record
+from empd_core.threshold import OperatingPoint
 
 METHODS: dict[str, dict[str, Any]] = {
     "linear": {"statistic": "moderated", "classifier": "linear"},
     "svm": {"statistic": "t"},
 }
-SENSITIVITY = 0.9
+RULE_OUT = OperatingPoint("sensitivity", 0.9)
 WHOLE = -1  # in place of an order: the whole cohort
 
 _STAGES = (5, 8, 12, 16, 24, 32, 45, 60, 100, 200)
@@ -32,8 +34,22 @@ class Measured(NamedTuple):
     draws: np.ndarray  # (phase1, panel, repeat): accuracy
     reference: np.ndarray
     auc: np.ndarray  # (phase1, panel)
-    rates: np.ndarray | None  # (2, phase1, panel), with the threshold set for SENSITIVITY
+    rates: np.ndarray | None  # (2, phase1, panel), at the threshold of RULE_OUT
     record: Record
+
+    @property
+    def size(self) -> int:
+        return min(self.record.patients)
+
+    @property
+    def median(self) -> np.ndarray:
+        return np.median(self.draws, axis=2)
+
+    @property
+    def draws_with_reference(self) -> np.ndarray:
+        """With a last row for a Phase 1 that is the whole study."""
+        whole = np.broadcast_to(self.reference[:, None], self.draws.shape[1:])
+        return np.concatenate([self.draws, whole[None]])
 
 
 def stages(index: int, variant: int, order: int) -> list[Task]:
@@ -74,9 +90,7 @@ def measure(task: Task, method: str, effort: int = 1) -> Measured:
     )
     rates = None
     if method == "linear" and task.kind == "real":
-        from empd_core.threshold import OperatingPoint
-
-        rates = np.mean(result.rates(OperatingPoint("sensitivity", SENSITIVITY)), axis=-1)
+        rates = np.mean(result.rates(RULE_OUT), axis=-1)
     sizes = result.phase1_sizes, result.panel_sizes
     draws, auc = result.accuracy.astype(np.float32), result.auc.mean(axis=2)
     return Measured(*sizes, draws, result.reference, auc, rates, result.record)
@@ -88,6 +102,16 @@ def p_values(index: int, variant: int, order: int) -> list[float]:
         signal_test(stage.X, stage.y, groups=stage.groups, permutations=199, n_jobs=1).p_value
         for stage in stages(index, variant, order)
     ]
+
+
+@stored
+def strengths(index: int, variant: int, order: int) -> list[np.ndarray]:
+    return [gene_strengths(stage.X, stage.patients) for stage in stages(index, variant, order)]
+
+
+@stored
+def correlations(index: int, variant: int, order: int) -> list[Correlations]:
+    return [gene_correlations(stage.X, stage.patients) for stage in stages(index, variant, order)]
 
 
 def orders_of(variant: int, method: str) -> range:

@@ -1,111 +1,169 @@
-"""Forecasts set against finished studies, one table row for each design or pilot."""
+"""Forecasts set against finished studies, one table row for each design or recommendation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.forecast.peers import inverse_power_law, plug_in_simulation
-from benchmarks.forecast.trials import Trial, real_pilots, stored
-from empd_core import Binary
+from benchmarks.forecast.measuring import RULE_OUT, Measured
+from benchmarks.forecast.peers import inverse_power_law
+from benchmarks.forecast.trials import Start, Trial
 from empd_core.cost import Recruitment
 from empd_core.forecasting.pilot import Pilot
-from empd_core.forecasting.result import Forecast, Weights, horizon_of
-from empd_core.frontier import Frontier, find_frontier
+from empd_core.forecasting.result import Forecast, Question, Weights, horizon_of
+from empd_core.frontier import Target
+from empd_core.threshold import binormal_rates
 from panelplan.settings import Goal
 from panelplan.study.designs import DesignTable
-from panelplan.study.performance import Performance, target_of
+from panelplan.study.performance import Performance
 
-HEADLINE_PANELS = np.array([10, 30, 100])
+HEADLINE_PANELS = (10, 30, 100)
 ASSURANCE = 0.8
-BY_COST = "95% relative, cheapest at the placeholder prices"
-TARGETS = {  # the target, whether it is absolute, and the most genes
-    "95% relative": (0.95, False, 200),
-    "95% relative, up to 30 genes": (0.95, False, 30),
-    "95% relative, up to 10 genes": (0.95, False, 10),
-    BY_COST: (0.95, False, 200),
-    "90% relative": (0.9, False, 200),
-    "70% absolute": (0.7, True, 200),
-    "80% absolute": (0.8, True, 200),
-    "90% absolute": (0.9, True, 200),
-}
-_ROUNDING = 1e-9
+ABSOLUTE_LEVELS = (0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95)
+
+Columns = dict[str, Any]
 
 
-def forecast_for(trial: Trial, pilot: Pilot, weights: Weights) -> Forecast:
-    """On the supported designs that the finished study measured."""
-    sizes, panels = trial.phase1_sizes, trial.panel_sizes
-    sizes = sizes[sizes <= horizon_of(pilot.size, trial.size)]
-    return Forecast(sizes, panels, (trial.size,) * 2, pilot, weights)
+def table_of(parts: Iterable[Columns]) -> pd.DataFrame:
+    """Each part's arrays broadcast together, and give a row for each cell."""
+    flat = [dict(zip(part, np.broadcast_arrays(*part.values()), strict=True)) for part in parts]
+    return pd.DataFrame({key: np.concatenate([p[key].ravel() for p in flat]) for key in flat[0]})
 
 
-def design_rows(trial: Trial, weights: Weights) -> Iterator[pd.DataFrame]:
-    median = trial.median
-    for number, pilot in enumerate(trial.pilots):
-        forecast = forecast_for(trial, pilot, weights)
-        phase1, panel = np.meshgrid(forecast.phase1_sizes, forecast.panel_sizes, indexing="ij")
-        columns = {"phase1": phase1, "panel": panel, "truth": median[: len(phase1)]}
-        columns |= {"forecast": forecast.accuracy, "low": forecast.low, "high": forecast.high}
-        about = {"task": trial.name, "kind": trial.kind, "number": number, "pilot": pilot.size}
-        yield pd.DataFrame(about | {name: cells.ravel() for name, cells in columns.items()})
+def forecast_of(
+    study: Measured,
+    pilot: Pilot,
+    weights: Weights,
+    question: Question | None,
+    external: bool = False,
+) -> tuple[Forecast, np.ndarray]:
+    """On the supported designs that the study measured, with the rows of its draws that they are.
+
+    Those with equal classes in discovery were measured, and the one that profiles everybody.
+    """
+    patients = study.record.patients
+    sizes = np.append(study.phase1_sizes, max(patients))
+    is_equal = (sizes < pilot.size) | (sizes >= max(pilot.record.patients)) | external
+    rows = np.flatnonzero(is_equal & (sizes <= horizon_of(pilot.size, max(patients))))
+    grid = sizes[rows], study.panel_sizes
+    return Forecast(*grid, patients, pilot, weights, question, external), rows
 
 
-@stored(ignore=["trial"])
-def peer_rows(index: int, trial: Trial) -> pd.DataFrame:
-    """The peers' forecasts for the headline designs of one real task."""
-    rows = []
-    for number, (pilot, data) in enumerate(zip(trial.pilots, real_pilots(index), strict=True)):
-        grid = (trial.phase1_sizes[trial.phase1_sizes > pilot.size], HEADLINE_PANELS)
-        law, plug_in = inverse_power_law(pilot, *grid), plug_in_simulation(data, trial.size, *grid)
-        rows += [
-            (trial.name, number, grid[0][at[0]], grid[1][at[1]], law[at], plug_in[at])
-            for at in np.ndindex(law.shape)
-        ]
-    return pd.DataFrame(rows, columns=["task", "number", "phase1", "panel", "law", "plug_in"])
+def designs(
+    trial: Trial,
+    start: Start,
+    study: Measured,
+    weights: Weights,
+    question: Question | None,
+    external: bool = False,
+) -> Columns:
+    pilot = start.pilot
+    forecast, rows = forecast_of(study, pilot, weights, question, external)
+    return {
+        "task": trial.name,
+        "kind": trial.kind,
+        "question": trial.question,
+        "is_hard": trial.is_hard,
+        "order": start.order,
+        "pilot": pilot.size,
+        "is_unequal": max(pilot.record.patients) > 1.5 * pilot.size,
+        "passes": pilot.signal.found,
+        "clears_bar": pilot.signal.clears_bar,
+        "study": study.size,
+        "phase1": forecast.phase1_sizes[:, None],
+        "is_reference": rows[:, None] == len(study.phase1_sizes),
+        "panel": forecast.panel_sizes,
+        "truth": np.vstack([study.median, study.reference])[rows],
+        "forecast": forecast.accuracy,
+        "low": forecast.low,
+        "high": forecast.high,
+    }
 
 
-def recommendation_rows(trial: Trial, weights: Weights) -> Iterator[dict[str, object]]:
-    """What became of the design that each pilot recommends, on the product's default grid."""
-    sizes = np.append(trial.phase1_sizes[trial.phase1_sizes >= 3], trial.size)
-    for name, (target, absolute, most_genes) in TARGETS.items():
-        columns = (trial.panel_sizes >= 2) & (trial.panel_sizes <= most_genes)
-        panels, reference = trial.panel_sizes[columns], trial.reference[columns]
-        draws = trial.draws_with_reference[-len(sizes) :, columns]
-        level = target * (1 if absolute else reference) - _ROUNDING
-        share, met = (draws >= np.c_[level]).mean(axis=2), np.median(draws, axis=2) >= level
-        enough, assured = (
-            _smallest(
-                find_frontier(sizes, panels, reference, reached, target, ASSURANCE, Binary.chance)
-            )
-            for reached in (met, share)
-        )
-        for pilot in trial.pilots:
-            supported = sizes[sizes <= horizon_of(pilot.size, trial.size)]
-            forecast = Forecast(supported, panels, (trial.size,) * 2, pilot, weights)
-            design = _smallest(forecast.frontier(target, ASSURANCE, absolute=absolute))
-            fewest = 0
-            if name == BY_COST:
-                design, fewest = _cheapest(forecast, target), pilot.size
-            row = {"target": name, "task": trial.name, "pilot": pilot.size}
-            if design:
-                at = np.searchsorted(sizes, design[0]), np.searchsorted(panels, design[1])
-                row |= {"met": float(met[at]), "draws": share[at]}
-                row |= {"oversize": design[0] / max(fewest, enough[0]) if enough else np.nan}
-                row |= {
-                    "oversize_assured": design[0] / max(fewest, assured[0]) if assured else np.nan
-                }
-            yield row | {"recommended": design is not None}
+def with_power_law(columns: Columns, start: Start) -> Columns:
+    law = np.full(columns["truth"].shape, np.nan)
+    sizes, panels = columns["phase1"][:, 0], np.array(HEADLINE_PANELS)
+    law[:, np.isin(columns["panel"], panels)] = inverse_power_law(start.pilot, sizes, panels)
+    return columns | {"law": law}
 
 
-def _cheapest(forecast: Forecast, target: float) -> tuple[int, int] | None:
-    """The app's own recommendation, in which the pilot is already part of Phase 1."""
-    goal = Goal(target, assurance=ASSURANCE, study_size=forecast.study_size)
-    figures, profiled = Performance.forecast(forecast, target_of(goal)), forecast.record.patients
-    patients = Recruitment(forecast.study_patients, profiled=profiled)
-    design = DesignTable(figures, goal, patients, forecast.signal.found).recommended
-    return design and (design.patients, design.genes)
+def rates(trial: Trial, start: Start, weights: Weights) -> Iterator[Columns]:
+    """What the binormal model makes of the forecast, with the threshold set to rule out."""
+    whole = trial.whole
+    forecast, rows = forecast_of(whole, start.pilot, weights, trial.question)
+    columns = designs(trial, start, whole, weights, trial.question)
+    assert whole.rates is not None
+    measured = np.array([*whole.rates, whole.auc])[:, np.minimum(rows, len(whole.auc) - 1)]
+    accuracies = {name: columns[name] for name in ("forecast", "low", "high")}
+    accuracies["exact"] = columns["truth"]
+    derive = partial(binormal_rates, point=RULE_OUT, patients=forecast.study_patients)
+    derived = {name: derive(accuracy) for name, accuracy in accuracies.items()}
+    for at, rate in enumerate(("sensitivity", "specificity", "auc")):
+        figures = {name: each[at] for name, each in derived.items()}
+        yield columns | figures | {"truth": measured[at], "rate": rate}
 
 
-def _smallest(frontier: Frontier) -> tuple[int, int] | None:
-    designs = frontier.genes_needed.items()
-    return min(((size, genes) for size, genes in designs if genes), default=None)
+def recommended_draws(
+    study: Measured, forecast: Forecast, rows: np.ndarray, target: Target
+) -> np.ndarray | None:
+    """Whether each draw of the app's own design, at the placeholder prices, meets the target."""
+    patients = Recruitment(forecast.study_patients, profiled=forecast.record.patients)
+    figures = Performance.forecast(forecast, target)
+    design = DesignTable(figures, Goal(assurance=ASSURANCE), patients).recommended
+    if design is None:
+        return None
+    row = rows[forecast.phase1_sizes.tolist().index(design.patients)]
+    column = study.panel_sizes.tolist().index(design.genes)
+    level = target.accuracy(study.reference)[column]
+    return study.draws_with_reference[row, column] >= level - 1e-6
+
+
+def relative_recommendation(trial: Trial, start: Start, weights: Weights) -> Columns:
+    forecast, rows = forecast_of(trial.whole, start.pilot, weights, trial.question)
+    draws = None
+    if start.pilot.signal.clears_bar:
+        draws = recommended_draws(trial.whole, forecast, rows, Target())
+    met = np.nan if draws is None else draws.mean()
+    about = {"task": trial.name, "pilot": start.pilot.size, "question": trial.question}
+    return about | {"is_found": draws is not None, "met": met}
+
+
+def sizings(trial: Trial, weights: Weights, question: Question | None) -> Iterator[Columns]:
+    """The smallest measured stage at which each pilot recommends a design for an absolute target.
+
+    The size needed is the smallest, from the pilot's on, at which the best panel with everybody
+    profiled reaches the target in four enrolments of five.
+    """
+    starts = [start for start in trial.starts if np.ptp(start.pilot.record.patients) == 0]
+    references: dict[int, list[np.ndarray]] = {trial.whole.size: [trial.whole.reference]}
+    for start in starts:
+        references.setdefault(start.pilot.size, []).append(start.pilot.reference)
+    assured = {
+        size: np.quantile(each, 1 - ASSURANCE, axis=0).max() for size, each in references.items()
+    }
+    for _, pilot, stages in starts:
+        if not (8 <= pilot.size <= 24 and pilot.signal.clears_bar):
+            continue
+        studies = [*stages[1:], trial.whole]
+        forecasts = [forecast_of(study, pilot, weights, question) for study in studies]
+        for level in ABSOLUTE_LEVELS:
+            target = Target(level, "balanced accuracy")
+            size, met = np.inf, np.nan
+            for study, (forecast, rows) in zip(studies, forecasts, strict=True):
+                if forecast.assurance(target).max() < ASSURANCE:
+                    continue
+                if (draws := recommended_draws(study, forecast, rows, target)) is not None:
+                    size, met = study.size, draws.mean()
+                    break
+            enough = (each.size for each in studies if assured.get(each.size, 0) >= level)
+            yield {
+                "task": trial.name,
+                "question": trial.question,
+                "level": level,
+                "first": studies[0].size,
+                "size": size,
+                "needed": next(enough, np.inf),
+                "met": met,
+            }

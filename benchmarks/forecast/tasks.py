@@ -96,9 +96,22 @@ _PROGNOSES = (
     Outcome("tcga_ov_mirna", "debulking", ("suboptimal",)),
 )
 ENDPOINTS = _DIAGNOSES + _PROGNOSES
+# One question, asked of other patients on another platform.
+SAME_QUESTIONS = (
+    ("chiaretti kinet", "yeoh Hyperdip50"),
+    ("chiaretti sex", "golub sex", "pickrell male"),
+    ("huang_subset high", "sorlie node_status"),
+    ("karlan vital_status", "tcga_ov_mirna vital_status"),
+    ("karlan stage", "tcga_ov_mirna stage"),
+    ("karlan grade", "tcga_ov_mirna grade"),
+    ("lips late", "sveen stage"),
+    ("mantle died", "rosenwald died"),
+    ("tcga_brca_mirna tumor", "tcga_brca_paired tumor"),
+)
 # A hard task stays hard whatever is taken from it, so only diagnoses are weakened.
 _WEAKENINGS = ("subset", "diluted", "mislabelled", "diluted", "mislabelled")
 _NEW_SIGNALS = ("planted", "ideal", "surrogate", "planted", "ideal", "surrogate", "shuffled")
+_REAL, _ENLARGED, _SIMULATED = 0, -1, (100, 101)  # variants; any other is an altered task
 _LARGEST_ALTERED = 130
 _ENLARGED_SIZE, _ENLARGED_GENES = 400, 2000
 
@@ -177,25 +190,41 @@ def _prepared(
 
 @lru_cache(1)
 def task_of(index: int, variant: int) -> Task:
-    """Variant 0 is the real task, -1 its enlargement, and any other an altered one."""
-    if variant == 0:
-        return real_task(index)
-    return _enlarged_task(index) if variant < 0 else _altered_task(index, variant)
+    match kind_of(index, variant):
+        case "real":
+            return real_task(index)
+        case "enlarged":
+            return _enlarged_task(index)
+        case "simulated":
+            return _simulated_task(index, variant)
+    return _altered_task(index, variant)
 
 
 def variants_of(index: int) -> list[int]:
     """More of the large cohorts, since only they show what happens far beyond a pilot."""
     siblings = sum(outcome.cohort == ENDPOINTS[index].cohort for outcome in ENDPOINTS)
-    count = round(min(len(real_task(index).y), 300) ** 0.5 / siblings**0.7)
-    return [*range(1 + count), *[-1] * (len(real_task(index).y) >= 80)]
+    samples = len(real_task(index).y)
+    count = round(min(samples, 300) ** 0.5 / siblings**0.7)
+    return [_REAL, *range(1, 1 + count), *_SIMULATED, *[_ENLARGED] * (samples >= 80)]
+
+
+def kind_of(index: int, variant: int) -> str:
+    kinds = {_REAL: "real", _ENLARGED: "enlarged"} | dict.fromkeys(_SIMULATED, "simulated")
+    return kinds.get(variant) or _draw_kind(
+        real_task(index), np.random.default_rng([index, variant])
+    )
+
+
+def _draw_kind(task: Task, rng: np.random.Generator) -> str:
+    is_weakened = task.question == "diagnosis" and rng.random() < 0.7
+    return str(rng.choice(_WEAKENINGS if is_weakened else _NEW_SIGNALS))
 
 
 def _altered_task(index: int, variant: int) -> Task:
     """A real task with another signal or fewer genes, on its own covariance."""
     rng = np.random.default_rng([index, variant])
     task = real_task(index)
-    is_weakened = task.question == "diagnosis" and rng.random() < 0.7
-    kind = str(rng.choice(_WEAKENINGS if is_weakened else _NEW_SIGNALS))
+    kind = _draw_kind(task, rng)
     n_genes = task.X.shape[1]
     if kind == "subset" or rng.random() < 0.4:
         n_drawn = int(_log_uniform(rng, 30, n_genes))
@@ -213,10 +242,25 @@ def _enlarged_task(index: int) -> Task:
     task = real_task(index)
     genes = rng.permutation(task.X.shape[1])[:_ENLARGED_GENES]
     X, y = simulate_shrunken(task.X[:, genes], task.y, (_ENLARGED_SIZE,) * 2, rng)
-    task = Task(f"{task.name} enlarged", task.study, "enlarged", task.question, X, y, np.arange(len(y)))
+    task = Task(
+        f"{task.name} enlarged", task.study, "enlarged", task.question, X, y, np.arange(len(y))
+    )
     if task.question == "diagnosis":
         return _alter(task, str(rng.choice(["diluted", "mislabelled", "planted"])), rng)
     return _alter(task, str(rng.choice(["subset", "planted"])), rng)
+
+
+def _simulated_task(index: int, variant: int) -> Task:
+    """The textbook's cohort: normal genes that share a few factors, and markers among them."""
+    rng = np.random.default_rng([index, variant])
+    y = np.repeat([0, 1], rng.integers(40, 90))
+    n_genes, n_factors = int(_log_uniform(rng, 100, 5000)), rng.integers(7)
+    loadings = rng.normal(0, rng.uniform(0.1, 0.5), (n_factors, n_genes))
+    X = rng.normal(size=(len(y), n_genes)) + rng.normal(size=(len(y), n_factors)) @ loadings
+    count = int(_log_uniform(rng, 3, min(n_genes / 5, 100)))
+    effects = rng.uniform(0.5, 2.2) * (10 / count) ** 0.15 * rng.choice([-1, 1], count)
+    X[y == 1, :count] += effects * rng.normal(1, rng.choice([0, 0.3]), count)
+    return replace(real_task(index), kind="simulated", X=X, y=y, groups=np.arange(len(y)))
 
 
 def _alter(task: Task, kind: str, rng: np.random.Generator) -> Task:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from empd_core.checks import DesignError, check_choice, check_sizes
 from empd_core.endpoint import Endpoint, check_data
 from empd_core.forecasting import fitted
+from empd_core.forecasting.knots import LARGEST_STUDY as LARGEST_STUDY
 from empd_core.forecasting.pilot import read_pilot
 from empd_core.forecasting.result import CAUTIOUS, QUESTIONS, Forecast, Question, horizon_of
 from empd_core.grids import (
@@ -21,6 +22,7 @@ from empd_core.grids import (
 )
 from empd_core.ranking import Statistic
 from empd_core.resampling import Progress
+from empd_core.result import Tradeoff
 from empd_core.signal import SignalTest
 
 LARGEST_PANEL = 500  # the back-test's largest; beyond the last knot the forecast is level
@@ -43,6 +45,7 @@ def forecast(
     classifier: Any = None,
     standardise: bool = True,
     signal: SignalTest | None = None,
+    measured: Tradeoff | None = None,
     random_state: int = 0,
     n_jobs: int | None = -1,
     progress: Progress | None = None,
@@ -69,6 +72,8 @@ def forecast(
         As for `tradeoff`.
     signal : SignalTest, optional
         The pilot's, if that has been run.
+    measured : Tradeoff, optional
+        The pilot's with the same settings, which saves cross-validating a slow classifier again.
 
     Returns
     -------
@@ -87,11 +92,13 @@ def forecast(
         classifier=classifier,
         standardise=standardise,
         signal=signal,
+        measured=measured,
         random_state=random_state,
         n_jobs=n_jobs,
         progress=progress,
     )
-    return Forecast(*grid, pilot, fitted.WEIGHTS, question, external)
+    weights = fitted.WEIGHTS["moderated" if statistic == "moderated" else "t"]
+    return Forecast(*grid, pilot, weights, question, external)
 
 
 def resize(

@@ -1,7 +1,7 @@
 """Carries the forecast over to a panel with forced genes, or to another classifier.
 
-The fitted curve is that of freely chosen genes and the SVM. The pilot is cross-validated both
-ways on the same folds, and the difference is applied to that curve.
+The fitted curves are those of freely chosen genes and the compiled classifiers. The pilot is
+cross-validated both ways, and the difference is applied to the curve.
 """
 
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from empd_core.endpoint import Binary
+from empd_core.forecasting.knots import interpolate
 from empd_core.result import Tradeoff
 
 _DAMPING = 0.15  # of a ratio of probits, which near chance would be noise
@@ -23,15 +24,22 @@ class Adjustment:
 
     panel_sizes: np.ndarray
     n_forced: int
-    ratio: np.ndarray  # of the probit of accuracy to that of the free genes with the SVM
+    ratio: (
+        np.ndarray
+    )  # of the probit of accuracy to that of the free genes with a compiled classifier
     floor: np.ndarray  # what the forced genes reach while the free ones are still noise
     floor_error: np.ndarray
 
     @classmethod
-    def between(cls, standard: Tradeoff, own: Tradeoff, n_forced: int) -> "Adjustment":
-        free = np.searchsorted(standard.panel_sizes, own.panel_sizes - n_forced)
-        ratio = (_late_probit(own) + _DAMPING) / (_late_probit(standard)[free] + _DAMPING)
-        accuracy = own.accuracy[0].mean(axis=1)
+    def between(
+        cls, standard: Tradeoff, own: Tradeoff, panel_sizes: np.ndarray, n_forced: int
+    ) -> "Adjustment":
+        """`own` may have any grid, which is carried over to `panel_sizes`."""
+        free, largest = own.panel_sizes - n_forced, own.phase1_sizes.max(keepdims=True)
+        usual = interpolate(standard.panel_sizes, np.maximum(free, 1)) @ _probit(standard, largest)
+        to_knots = interpolate(free + 1, panel_sizes - n_forced + 1)
+        ratio = to_knots @ ((_probit(own, largest) + _DAMPING) / (usual + _DAMPING))
+        accuracy = to_knots @ own.accuracy[own.phase1_sizes.argmin()].mean(axis=1)
         chance = own.record.chance
         steady = np.clip(accuracy, chance, 1 - 1 / sum(own.record.patients))
         binomial = steady * (1 - steady) * np.sum(0.25 / np.array(own.record.patients))
@@ -39,7 +47,7 @@ class Adjustment:
         # A lead no larger than its standard error counts for nothing.
         lead = np.maximum(accuracy - chance, 1e-9)
         floor = chance + np.maximum(lead - variance / lead, 0)
-        return cls(own.panel_sizes, n_forced, np.minimum(ratio, _MOST_GAIN), floor, variance**0.5)
+        return cls(panel_sizes, n_forced, np.minimum(ratio, _MOST_GAIN), floor, variance**0.5)
 
     def apply(self, standard: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Accuracy, and the standard error that adjusting adds; all are (knots, panel).
@@ -53,11 +61,13 @@ class Adjustment:
         error = np.abs(accuracy - standard) / 2
         if not self.n_forced:
             return accuracy, error
-        error = np.where(self.floor >= accuracy, self.floor_error, error)
+        leads = self.floor - Binary.chance, np.maximum(accuracy - Binary.chance, 1e-9)
+        error += np.minimum(leads[0] / leads[1], 1) ** 8 * (self.floor_error - error)
         return np.maximum(accuracy, self.floor), error
 
 
-def _late_probit(measured: Tradeoff) -> np.ndarray:
-    """(panel,): with the largest Phase 1 that the pilot allows, and with all of it."""
-    accuracy = (measured.accuracy[-1].mean(axis=1) + measured.reference) / 2
+def _probit(measured: Tradeoff, phase1_size: np.ndarray) -> np.ndarray:
+    """(panel,): halfway between that Phase 1 and the whole pilot."""
+    drawn = interpolate(measured.phase1_sizes, phase1_size)[0] @ measured.accuracy.mean(axis=2)
+    accuracy = (drawn + measured.reference) / 2
     return ndtri(np.clip(accuracy, measured.record.chance, 0.98))

@@ -7,12 +7,13 @@ from typing import Literal
 import numpy as np
 from scipy.special import expit, logit
 
-from empd_core.forecasting.curve import interpolate, knots, median_accuracy, weighted_sums
-from empd_core.forecasting.pilot import PHASE1_KNOTS, Pilot, effective_size
-from empd_core.forecasting.spread import Quantity, scale_terms
+from empd_core.forecasting.curve import Designs, median_accuracy
+from empd_core.forecasting.knots import LARGEST_STUDY, PHASE1_KNOTS, SIZE_KNOTS, interpolate
+from empd_core.forecasting.pilot import Pilot
+from empd_core.forecasting.spread import Quantity, external_share, scale_terms
 from empd_core.frontier import Frontier, Target, find_frontier
 from empd_core.record import Record
-from empd_core.signal import SignalTest
+from empd_core.signal import SignalTest, effective_size
 
 Question = Literal["diagnosis", "prognosis"]
 QUESTIONS: tuple[Question, ...] = ("diagnosis", "prognosis")
@@ -27,8 +28,9 @@ _RELATIVE: dict[Quantity, Quantity] = {"draw": "relative draw", "median": "relat
 
 @dataclass(frozen=True)
 class Weights:
-    curve: dict[str, list[float]]  # term: ceiling, position, steepness
+    curve: dict[str, dict[str, float]]  # by part of the curve, and term
     spread: dict[Quantity, dict[str, list[float]]]  # term: below, above
+    external: dict[Quantity, float]  # the scale of the difference between two cohorts
 
 
 def horizon_of(pilot_size: int, study_size: int) -> int:
@@ -45,12 +47,16 @@ class Forecast:
         Patients per class.
     panel_sizes : ndarray of shape (panel,)
         Genes.
-    study_size : int
-        Patients per class in the finished study.
+    study_patients : tuple of int
+        The finished study's controls and cases.
+    discovery : ndarray of shape (phase1, 2)
+        The controls and cases that each Phase 1 profiles, and is credited with.
     accuracy, low, high, relative : ndarray of shape (phase1, panel)
         The balanced accuracy of the median Phase 1, its 80% interval, and its share of
         `reference`.
     reference : ndarray of shape (panel,)
+    question, external
+        As they were given.
     """
 
     phase1_sizes: np.ndarray
@@ -72,10 +78,6 @@ class Forecast:
         sizes = self.phase1_sizes[:, None]
         holds_pilot = (sizes >= self.pilot.size) & (not self.external)
         return np.clip(sizes, holds_pilot * self.record.patients, self.study_patients)
-
-    @cached_property
-    def _size(self) -> float:
-        return float(effective_size(self.study_patients))
 
     @property
     def record(self) -> Record:
@@ -108,7 +110,7 @@ class Forecast:
     @property
     def reference(self) -> np.ndarray:
         """(panel,): accuracy with genes chosen on all the study's training samples."""
-        return self._to_panels @ self._accuracy[-1]
+        return self._to_panels @ self._reference
 
     @property
     def relative(self) -> np.ndarray:
@@ -140,20 +142,37 @@ class Forecast:
         return find_frontier(*grid, chance, target.level, assurance, self.record.chance)
 
     def _chance(self, quantity: Quantity, target: Target) -> np.ndarray:
-        margin = self._accuracy - target.accuracy(self._accuracy[-1])
+        margin = self._accuracy - target.accuracy(self._reference, self.study_patients)
         below, above = self._scales(_RELATIVE[quantity] if target.is_relative else quantity)
         chance = expit(margin / np.where(margin > 0, below, above))
         possible = self.signal.found and (target.is_relative or target.level <= 1)
         return self._on_grid(np.maximum.accumulate(chance)) * possible
+
+    @cached_property
+    def _designs(self) -> Designs:
+        """They broadcast to (knots, panel), as the other private arrays do."""
+        study = np.minimum(effective_size(self.study_patients), LARGEST_STUDY)
+        return Designs(
+            self.pilot.evidence,
+            np.array(self.pilot.effective_size),
+            SIZE_KNOTS[:, None],
+            study,
+            self.pilot.measured(SIZE_KNOTS),
+            np.array((self.question or CAUTIOUS) == "prognosis"),
+        )
 
     @property
     def _accuracy(self) -> np.ndarray:
         return self._adjusted[0]
 
     @cached_property
+    def _reference(self) -> np.ndarray:
+        return interpolate(SIZE_KNOTS, self._designs.study[None])[0] @ self._accuracy
+
+    @cached_property
     def _adjusted(self) -> tuple[np.ndarray, np.ndarray | float]:
         """The accuracy of the method in use, and the error of carrying the curve over to it."""
-        accuracy = median_accuracy(self.pilot, self._size, self.weights.curve)
+        accuracy = median_accuracy(self._designs, self.weights.curve)
         return self.pilot.adjustment.apply(accuracy) if self.pilot.adjustment else (accuracy, 0.0)
 
     @cached_property
@@ -162,29 +181,40 @@ class Forecast:
         low = np.minimum(self._accuracy - below, 1 if self.signal.found else self.record.chance)
         high = np.minimum(np.maximum.accumulate(self._accuracy + above), 1)
         # Nothing is learned by looking further ahead, so the interval never narrows there.
-        width, beyond = high - low, knots(self._size) >= self.pilot.size
-        width[beyond] = np.maximum.accumulate(width[beyond])
+        width, beyond = high - low, np.searchsorted(SIZE_KNOTS, self.pilot.size, "right") - 1
+        width[beyond:] = np.maximum.accumulate(width[beyond:])
         return np.maximum(high - width, 0), high
 
     def _scales(self, quantity: Quantity) -> np.ndarray:
         """The errors' scales below the forecast and above it."""
-        scales = np.exp(weighted_sums(self._scale_terms, self.weights.spread[quantity]))
+        weights, terms = self.weights.spread[quantity], self._scale_terms
+        sides = np.array(list(weights.values()))[..., None, None]
+        scales = np.exp(sum(each * terms[name] for name, each in zip(weights, sides, strict=True)))
         if self.pilot.adjustment and self.pilot.adjustment.n_forced:
             scales[..., 0] = _NO_LUCK  # the forced genes alone are the same after any Phase 1
-        if quantity in ("median", "draw"):  # a ratio's two terms share the adjustment's error
-            return np.hypot(scales, self._adjusted[1] / _LOGISTIC_SD)
+        if quantity in _RELATIVE:  # a ratio's two terms share the adjustment's error
+            scales = np.hypot(scales, self._adjusted[1] / _LOGISTIC_SD)
+        if self.external:
+            between_cohorts = self.weights.external[quantity]
+            scales = np.hypot(scales, between_cohorts * external_share(self._designs, quantity))
         return scales
 
     @cached_property
     def _scale_terms(self) -> dict[str, np.ndarray]:
-        return scale_terms(self.pilot, self._size, self._accuracy)
+        designs = self._designs
+        if self.pilot.adjustment:
+            free = np.maximum(self.pilot.panel_knots - self.pilot.adjustment.n_forced, 1)
+            columns = np.searchsorted(self.pilot.panel_sizes, free)
+            evidence = {name: term[columns] for name, term in designs.evidence.items()}
+            designs = designs._replace(evidence=evidence)
+        return scale_terms(designs, self._accuracy, self._reference)
 
     def _on_grid(self, at_knots: np.ndarray) -> np.ndarray:
         return self._to_phase1 @ at_knots @ self._to_panels.T
 
     @cached_property
     def _to_phase1(self) -> np.ndarray:
-        return interpolate(knots(self._size), effective_size(self.discovery))
+        return interpolate(SIZE_KNOTS, effective_size(self.discovery))
 
     @cached_property
     def _to_panels(self) -> np.ndarray:

@@ -8,33 +8,39 @@ from typing import Literal
 
 import numpy as np
 
-from empd_core.forecasting.curve import LARGEST_PILOT, LARGEST_STUDY, distance, knots
-from empd_core.forecasting.pilot import Pilot
+from empd_core.endpoint import Binary
+from empd_core.forecasting.curve import Designs, Terms
 
 # The median Phase 1 differs from the forecast by the forecast's error alone. One draw varies more.
 Quantity = Literal["median", "relative median", "draw", "relative draw"]
 
+_EVIDENCE = (
+    "constant",
+    "pilot size",
+    "panel size",
+    "separation",
+    "shared patterns",
+    "independent markers",
+)
 
-def scale_terms(pilot: Pilot, study_size: float, accuracy: np.ndarray) -> dict[str, np.ndarray]:
-    """The terms of the weighted sums, each (knots, panel) as `accuracy` is."""
-    sizes, reference = knots(study_size), accuracy[-1]
-    beyond = distance(pilot, sizes)
-    pilot_size = np.log(min(pilot.effective_size, LARGEST_PILOT) / 12)
-    terms = {
-        "constant": 1.0,
-        "lead over chance": 2 * accuracy - 1,
+
+def scale_terms(designs: Designs, accuracy: np.ndarray, reference: np.ndarray) -> Terms:
+    evidence = designs.evidence
+    doubt = designs.is_prognosis / (1 + evidence["best genes, squared"])
+    return {name: evidence[name] for name in _EVIDENCE} | {
+        "pilot size, squared": evidence["pilot size"] ** 2,
+        "prognosis": doubt,
+        "lead over chance": np.log(np.maximum(accuracy - Binary.chance, 0) + 0.1),
         "room below 100%": np.log(1.02 - accuracy),
-        "reference's lead": 2 * reference - 1,
-        "reference's room": np.log(1.02 - reference),
-        "gap to reference": np.log(reference - accuracy + 0.01),
-        "beyond the pilot": np.tanh(np.maximum(beyond, 0) / 2),
-        "within the pilot": np.tanh(np.minimum(beyond, 0) / 2),
-        "left after Phase 1": np.log(1.1 - sizes / study_size)[:, None],
-        "left after the pilot": np.log(1.05 - min(pilot.effective_size / study_size, 1)),
-        "study size": np.log(min(study_size, LARGEST_STUDY) / 30),
-        "pilot size": pilot_size,
-        "pilot size, squared": pilot_size**2,
-        "panel size": np.log(pilot.panel_knots / 20),
-        "signal found": float(pilot.signal.found),
+        "beyond the pilot": np.tanh(np.log(designs.phase1 / designs.pilot) / 2),
+        "small study": np.sqrt(30 / designs.study),
+        "gap to reference": np.log(np.maximum(reference - accuracy, 0) + 0.01),
+        "left after Phase 1": np.log(1.1 - np.minimum(designs.phase1 / designs.study, 1)),
+        "left after the pilot": np.log(1.2 - np.minimum(designs.pilot / designs.study, 1)),
     }
-    return {name: np.full(accuracy.shape, term) for name, term in terms.items()}
+
+
+def external_share(designs: Designs, quantity: Quantity) -> np.ndarray:
+    """How much of another cohort's difference counts. A ratio's two terms come to share it."""
+    left = 1 - np.minimum(designs.phase1 / designs.study, 1)
+    return left if quantity.startswith("relative") else np.ones_like(left)
