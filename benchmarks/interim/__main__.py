@@ -9,10 +9,11 @@ import pandas as pd
 from scipy.special import ndtr
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from benchmarks.forecast.tasks import Question, Task, real_tasks
+from benchmarks.forecast.tasks import Task, real_tasks
 from benchmarks.interim.fit import fit_prior
 from benchmarks.interim.pilots import Pilot, planted, planted_at_random, shuffled
 from empd_core import Tradeoff, rank_genes, tradeoff
+from empd_core.forecasting.result import Question
 from empd_core.interim import Decision, assess, choose_look, decide, later_looks, stop_bar
 from empd_core.signal import effective_size
 

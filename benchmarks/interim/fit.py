@@ -8,8 +8,9 @@ import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import ndtr, ndtri
 
-from benchmarks.forecast.tasks import ENDPOINTS, Question, real_task, stored
+from benchmarks.forecast.tasks import ENDPOINTS, real_task, stored
 from benchmarks.interim.pilots import Pilot
+from empd_core.forecasting.result import Question
 from empd_core.interim import PRIORS, Prior, chances
 from empd_core.signal import design_bar
 

@@ -14,6 +14,7 @@ class Linear(Learner):
     """The score is the intercept + the sum of weight x (value - centre) / scale, each clipped."""
 
     title = "Linear discriminant"
+    is_forecast_basis = True
     description = (
         "a linear discriminant on standardised genes, each limited to 2 standard deviations from "
         "its mean. The two classes' covariances are averaged, and each gene's variance is raised "
