@@ -34,7 +34,13 @@ def headline(result: Validated) -> str:
         for each in result.rates
         if each.patients
     )
-    return f"{_LEADS[result.verdict]} It {' and '.join(counts)}."
+    text = f"{_LEADS[result.verdict]} It {' and '.join(counts)}."
+    missed = " or ".join(
+        f"a {each.rate} above {exact_percent(each.lowest)}"
+        for each in result.rates
+        if each.lowest and each.verdict != "passed"
+    )
+    return f"{text} That does not show {missed}." if missed else text
 
 
 def details(result: Validated) -> list[str]:

@@ -95,6 +95,9 @@ def test_the_verdict_follows_the_marks(model, rows, effect, verdict):
     values, labels = simulate(rows // 2, seed=40, effect=effect, prefix="V")
     result = validate_model(model, cohort_of(values, labels), **MARKS)
     assert result.verdict == verdict
+    assert ("not show a sensitivity above 70%" in findings.headline(result)) != (
+        verdict == "passed"
+    )
     assert (
         "not locked with the model, which asks for a sensitivity above 75%" in result.cautions[-1]
     )
