@@ -31,8 +31,8 @@ PILOT, NEW, PHASE2 = (
 )
 
 
-def calls(app, column="Call"):
-    return app.dataframe[0].value[column].tolist()
+def calls(app):
+    return [call for table in app.dataframe for call in table.value.get("Call", [])]
 
 
 @pytest.fixture
@@ -88,7 +88,7 @@ def test_an_uploaded_model_needs_no_pilot_and_outlasts_the_other_tab(planned):
     assert calls(app) == NEW.labels.tolist()
     assert "1 of 4" in said(app.markdown)
     assert calls(visit(reopen(app), "model", APPLY)) == NEW.labels.tolist()
-    assert not remove(app, "expression", "model.new_samples").dataframe
+    assert not calls(remove(app, "expression", "model.new_samples"))
 
 
 def test_the_final_model_and_its_labels_outlast_a_budget_and_reopening(planned):
