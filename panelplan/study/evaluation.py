@@ -128,6 +128,7 @@ def read_pilot(
     return empd_core.forecast(
         study_size=min(dataset.patients_per_class()),
         signal=evaluation.signal,
+        measured=evaluation.tradeoff,
         progress=progress,
         **_problem(dataset, evaluation.method, evaluation.candidates),
     )

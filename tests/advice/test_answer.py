@@ -81,7 +81,7 @@ def test_a_small_pilot_of_a_large_study_is_told_to_continue():
     study = plan_study(
         prepare(cohort_of(values)), QUICK, Goal(0.98, study_size=200, reference_genes=0)
     )
-    assert study.design.patients > 12 > study.pilot_designs.recommended.patients
+    assert study.design.patients > 12 > study.pilot_designs.economical.patients
     more = study.design.patients - 12
     assert f"Profile {more} more cases and {more} more controls" in advise(study).next_step
 
