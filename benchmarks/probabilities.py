@@ -24,11 +24,11 @@ from panelplan.classification import final, locking
 from panelplan.learners import LEARNERS
 from panelplan.settings import DEFAULT_GENES
 
-DRAWS, PANEL_SIZES = 6, (5, 10, 20, 50)
-FEWEST_NEW, MOST_IN_A_CLASS, MOST_GENES = 6, 80, 5000
+DRAWS, PANEL_SIZES = 4, (5, 10, 20, 50)
+FEWEST_NEW, MOST_IN_A_CLASS, MOST_GENES = 6, 60, 2000
 LEAST_AUC, EASY_AUC = 0.75, 0.9
 EVEN = np.full(2, 0.5)
-FINAL = "final, 24 + 24"
+FINAL, PILOTS = "final, 24 + 24", ("12 + 12", "6 + 34")
 
 
 class Run(NamedTuple):
@@ -86,7 +86,7 @@ def passes(study: Task) -> bool:
 def labellings(study: Task, design: str, rng: np.random.Generator) -> Iterator[tuple[str, Task]]:
     shuffled = replace(study, y=study.shuffled_labels(rng))
     yield "shuffled", shuffled
-    if design != FINAL:
+    if design in PILOTS:
         while not passes(shuffled):
             shuffled = replace(study, y=study.shuffled_labels(rng))
         yield "lucky", shuffled

@@ -96,7 +96,8 @@ def test_the_planted_genes_drive_a_call(result, new):
     for calls, sample in ((validated_calls(result), "S13"), (classify_new(result, new), "N09")):
         why = explain(result, calls, sample)
         assert why.call == "tumour A"
-        assert (why.genes["gene"][:3] < "G020").all()
+        is_planted, evidence = why.genes["gene"] < "G020", why.genes["evidence"]
+        assert is_planted[:2].all() and evidence[is_planted].sum() > 0.8 * evidence.sum()
         assert why.groups["evidence"].sum() > 0
 
 

@@ -90,7 +90,9 @@ def test_spoilt_samples_have_a_reason_and_no_probability_and_spare_the_others():
     values, labels = simulate(10, seed=44, effect=3)
     labels.iloc[:6] = "other"
     values.iloc[:6, 20:30] += 1.5
-    result = fit_classification(prepare(cohort_of(values, labels)), ClassifierSettings(n_genes=16))
+    result = fit_classification(
+        prepare(cohort_of(values, labels)), ClassifierSettings(16, paper=True)
+    )
     model, (sound, labels) = lock_classification(result), simulate(4, seed=45, effect=3)
     mixed = sound.copy()
     mixed.iloc[0], mixed.iloc[1] = slipped(sound).iloc[0], shuffled(sound).iloc[1]
