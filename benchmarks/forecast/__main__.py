@@ -4,6 +4,7 @@ python -m benchmarks.forecast [--method svm]
 """
 
 import argparse
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -18,12 +19,15 @@ from benchmarks.forecast.trials import Trial, all_trials, same_questions
 from empd_core.forecasting.result import Weights
 
 _PEERS = {"law": "Power law's", "simulated": "Simulation's", "exact": "From the true accuracy"}
+_PILOT = ("task", "order", "pilot")
 _SIZING_COHORT = 45  # per class: large enough to check a study's size
 
 ByStudy = dict[str, Weights]
 
 
-def accuracy_table(rows: pd.DataFrame, by: str | pd.Series, unit: str = "task") -> pd.DataFrame:
+def accuracy_table(
+    rows: pd.DataFrame, by: str | pd.Series, unit: Sequence[str] = ("task",)
+) -> pd.DataFrame:
     """In accuracy points and per cent. Within a row, every `unit` counts once."""
     truth = rows.truth
     scores = {"Error": (rows.forecast - truth).abs()}
@@ -31,7 +35,7 @@ def accuracy_table(rows: pd.DataFrame, by: str | pd.Series, unit: str = "task") 
     scores["Bias"] = rows.forecast - truth
     scores["Coverage"] = truth.between(rows.low - 1e-6, rows.high + 1e-6)
     scores["Width"] = rows.high - rows.low
-    points, units = 100 * pd.DataFrame(scores), rows.groupby(unit.split()).ngroup()
+    points, units = 100 * pd.DataFrame(scores), rows.groupby(list(unit)).ngroup()
     keys = rows[by] if isinstance(by, str) else by
     table = points.groupby([keys, units], observed=True).mean().groupby(level=0, observed=True)
     table = pd.concat([table.mean(), points.groupby(units).mean().mean().to_frame("All").T])
@@ -63,8 +67,16 @@ def report_accuracy(real: list[Trial], weights: ByStudy, method: str) -> None:
         show(f"By pilot size, {title}", accuracy_table(rows, "pilot"))
         show(f"By kind of question, {title}", accuracy_table(rows, "question"))
         hard = rows[rows.is_hard]
-        passes = hard.passes.map({True: "Pilots that pass", False: "Pilots that do not"})
-        show(f"Hard tasks, {title}", accuracy_table(hard, passes, "task order pilot"))
+        groups = {
+            "All pilots": hard,
+            "Those that do not pass": hard[~hard.passes],
+            "Those that pass at 5%": hard[hard.passes],
+            "Those that get a design": hard[hard.clears_bar],
+        }
+        table = {
+            name: accuracy_table(each, "kind", _PILOT).loc["All"] for name, each in groups.items()
+        }
+        show(f"Hard tasks, {title}", pd.DataFrame(table).T)
     rows = headline(asked)
     show("By unequal pilot", accuracy_table(rows, "is_unequal"))
     simulated = pd.concat(simulated_rows(trial.index, method) for trial in real)
@@ -81,17 +93,18 @@ def report_growth(trials: list[Trial], weights: ByStudy) -> None:
         rows = table_of(
             designs(t, s, study, weights[t.study], t.question if kind == "real" else "diagnosis")
             for t in trials
-            if t.kind == kind and t.whole.size >= 100
+            if t.kind == kind and t.whole.size >= _SIZING_COHORT
             for s in t.starts
-            if 12 <= s.pilot.size <= 24
+            if 8 <= s.pilot.size <= 24 and s.pilot.signal.found
             for study in [*s.stages[1:], t.whole]
         )
-        rows = rows[
-            rows.phase1 == rows.groupby(["task", "order", "pilot", "study"]).phase1.transform("max")
-        ]
+        rows = rows[rows.phase1 == rows.groupby([*_PILOT, "study"]).phase1.transform("max")]
         rows = rows[rows.panel.isin(scoring.HEADLINE_PANELS)]
-        sizes = pd.cut(rows.study, [15, 24, 45, 100, 200, 400])
-        show(f"The largest discovery, by study size: {kind} cohorts", accuracy_table(rows, sizes))
+        sizes = pd.cut(rows.study, [11, 24, 45, 100, 200, 400])
+        show(
+            f"The largest discovery, by study size: {kind} cohorts",
+            accuracy_table(rows, sizes, _PILOT),
+        )
 
 
 def report_sizing(trials: list[Trial], weights: ByStudy) -> None:
@@ -122,6 +135,7 @@ def report_sizing(trials: list[Trial], weights: ByStudy) -> None:
         "Sized above the first stage": rows[rows["size"] > rows["first"]],
         "With no question": unasked,
         "Enlarged cohorts": enlarged,
+        "Those, above the first stage": enlarged[enlarged["size"] > enlarged["first"]],
     }
     table = pd.DataFrame({name: figures(each) for name, each in groups.items()}).T
     show("Studies sized for an absolute target", table)

@@ -82,6 +82,8 @@ def fit_weights(pool: Pool) -> Weights:
             is_read = own.rows["has_signal"] | ((quantity, sign) == ("median", 1))
             limits = {name: both[side] for name, both in _DRAW_LIMITS.items() if quantity == "draw"}
             weight = own.rows["weight"] * is_read
+            if (quantity, sign) == ("draw", -1):  # on which a study is sized
+                weight *= own.rows["caution"]
             sides.append(_fit_scale(terms, sign * errors[quantity], weight, level, limits))
             sides[-1][0] += np.log(factors[side])
         spreads[quantity] = dict(zip(terms, np.transpose(sides).round(3).tolist(), strict=True))

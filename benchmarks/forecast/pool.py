@@ -15,11 +15,11 @@ from empd_core.signal import effective_size
 # tasks, so that strong evidence outweighs it.
 PRIORS: dict[Question, dict[str, float]] = {
     "diagnosis": {"diagnosis": 1, "prognosis": 0.2, "altered": 0.12, "simulated": 0.3},
-    "prognosis": {"diagnosis": 0.1, "prognosis": 1, "altered": 0.015, "simulated": 0.25},
+    "prognosis": {"diagnosis": 0.1, "prognosis": 1, "altered": 0.015, "simulated": 0.3},
 }
 # A hard task's pilot that passes is a lucky one, and is the one on which a trial is sized too
-# small. The curve is fitted with these counting many times over.
-_LUCKY_PILOT = 8
+# small. These count many times over, for the curve and for assurance.
+_LUCKY_PILOT = 12
 _DESIGNS = 6  # of the whole cohort, and half as many of a stage
 _BEYOND_THE_PILOT = 3.0  # the odds of a design, against one within it
 
@@ -55,7 +55,7 @@ class Pool:
 
     def asking(self, question: Question) -> "Pool":
         is_prognosis = np.full(len(self.rows[question]), question == "prognosis")
-        weight = self.rows[question] * np.where(self.rows["is_lucky"], _LUCKY_PILOT, 1)
+        weight = self.rows[question] * self.rows["caution"]
         changes = {"weight": weight, "is_prognosis": is_prognosis}
         return Pool(self.evidence, self.rows | changes)
 
@@ -76,11 +76,12 @@ def _rows(
     columns = rng.integers(min(len(pilot.panel_sizes), len(study.panel_sizes)), size=count)
     draws = study.draws_with_reference[rows, columns]
     kind = {"real": trial.question, "simulated": "simulated"}.get(trial.kind, "altered")
+    is_lucky = trial.kind == "real" and trial.is_hard and pilot.signal.found
     figures = {
         "source": source.study,
         "cohort": trial.study,
         "is_external": source is not trial,
-        "is_lucky": trial.kind == "real" and trial.is_hard and pilot.signal.found,
+        "caution": _LUCKY_PILOT if is_lucky else 1,
         "has_signal": pilot.signal.found,
         "pilot": pilot.effective_size,
         "phase1": sizes[rows],

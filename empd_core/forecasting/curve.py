@@ -14,6 +14,7 @@ from scipy.special import expit
 from empd_core.endpoint import Binary
 
 _TYPICAL_PHASE1 = 12
+_TINY = 1e-12
 
 Terms = dict[str, np.ndarray]
 
@@ -50,13 +51,22 @@ def learning_curve(
     prognosis: np.ndarray | float = np.inf,
     prognosis_trust: np.ndarray | float = np.inf,
 ) -> np.ndarray:
-    rise = expit(position + 2 * expit(steepness) * np.log(designs.phase1 / _TYPICAL_PHASE1))
-    learned = designs.study / (designs.study + np.exp(training))
-    discount = np.where(designs.is_prognosis, expit(prognosis), 1)
-    accuracy = Binary.chance + (1 - Binary.chance) * expit(ceiling) * rise * learned * discount
-    # Where the pilot measured less, that holds until the study outgrows it. Where it measured
-    # more, a share holds for any study, and the rest is its luck.
-    gap = designs.measured - accuracy
+    most = (
+        (1 - Binary.chance) * expit(ceiling) * np.where(designs.is_prognosis, expit(prognosis), 1)
+    )
+    slope, lag = 2 * expit(steepness), np.exp(training)
+
+    def curve(phase1: np.ndarray, study: np.ndarray) -> np.ndarray:
+        rise = expit(position + slope * np.log(phase1 / _TYPICAL_PHASE1))
+        return Binary.chance + most * rise * study / (study + lag)
+
+    accuracy = curve(designs.phase1, designs.study)
+    # Where the pilot made fewer errors than the curve expects of it, a share of that saving holds
+    # in any study. The rest is its luck.
+    expected = curve(*(np.minimum(size, designs.pilot) for size in (designs.phase1, designs.study)))
+    saved = np.maximum(designs.measured - expected, 0) / (1 - expected + _TINY)
     trusted = expit(trust) * np.where(designs.is_prognosis, expit(prognosis_trust), 1)
+    accuracy += trusted * saved * (1 - accuracy)
+    # Where it made more, that holds until the study outgrows it.
     pilots_share = np.minimum(designs.pilot / designs.study, 1) ** 4
-    return accuracy + gap * np.where(gap > 0, trusted, pilots_share)
+    return accuracy + pilots_share * np.minimum(designs.measured - accuracy, 0)

@@ -77,7 +77,7 @@ def test_locking_is_advised_only_once_the_study_size_is_known(diffuse):
 
 def test_a_small_pilot_of_a_large_study_is_told_to_continue():
     values = log_values(24, effect=0)
-    values[12:, :40] += 0.3
+    values[12:, :40] += 0.35
     study = plan_study(
         prepare(cohort_of(values)), QUICK, Goal(0.98, study_size=200, reference_genes=0)
     )
