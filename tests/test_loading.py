@@ -119,6 +119,7 @@ def test_the_examples_study_size_does_not_pass_to_other_data():
     plan, notices = after({"pilot.expression": (matrix(),), "pilot.sheet": sheet()}, plan=example)
     assert plan.goal.study_size is None and plan.pilot.example is None
     assert "study size of 37" in notices
+    assert (example.goal.question, plan.goal.question) == ("diagnosis", None)
 
 
 def test_a_question_names_a_flag_only_on_the_command_line():
@@ -172,4 +173,7 @@ def test_a_diagnosis_does_not_pass_to_other_classes():
     assert after({"data.left_out": ()}, plan=diagnosis)[0].goal.question == "diagnosis"
     relapse = Upload("sheet.csv", sheet(case="relapse").data.replace(b"normal", b"remission"))
     plan, notices = after({"pilot.sheet": relapse}, plan=diagnosis)
-    assert plan.goal.question is None and "no longer taken as a diagnosis" in notices
+    assert plan.goal.question is None and "no longer taken to be a diagnosis" in notices
+    other_column = {"pilot.answers.label": "donor code"}
+    assert after(other_column, plan=diagnosis)[0].goal.question is None
+    assert after({"pilot.sheet": PDF}, {"pilot": CHOSEN.pilot}, plan=diagnosis) == (diagnosis, "")

@@ -38,6 +38,10 @@ def revise(old: Plan, new: Plan, cache: Cache) -> tuple[Plan, tuple[str, ...]]:
     new = _for_other_files(old, new, cache, notices)
     new = _with_phase2_labels(old, new, cache, notices)
     loaded = load(new, cache)
+    is_hopeful = old.goal.question == new.goal.question == "diagnosis"
+    if is_hopeful and _is_another_outcome(old, new, cache):
+        notices.append("This is another outcome, so it is no longer taken to be a diagnosis.")
+        new = new.edit({"goal.question": None})
     if (dataset := loaded.dataset) is None:
         return new, tuple(notices)
     notices += loaded.lapsed
@@ -51,7 +55,6 @@ def revise(old: Plan, new: Plan, cache: Cache) -> tuple[Plan, tuple[str, ...]]:
         changes["method.genes"] = _rules_for(dataset, new.method.genes, notices)
     if (new.pilot, new.data) != (old.pilot, old.data):
         changes |= _same_way_round(load(old, cache), loaded)
-        changes |= _question_for(load(old, cache), loaded, new.goal, notices)
     if _profiled(new) != _profiled(old) and not (new.goal.external or new.assumptions):
         changes |= _sizes_for(dataset, new.edit(changes).goal, notices)
     is_stored = new.pilot.held and new.pilot.answers.label is None
@@ -89,13 +92,16 @@ def _sizes_for(dataset: Dataset, goal: Goal, lapsed: list[str]) -> dict[str, Non
     return changes
 
 
-def _question_for(old: Loaded, new: Loaded, goal: Goal, lapsed: list[str]) -> dict[str, None]:
-    """The hopeful prior of a diagnosis must not pass unnoticed to another outcome."""
-    before, now = ({*each.cases, *each.controls} for each in (old, new))
-    if goal.question != "diagnosis" or old.dataset is None or before & now:
-        return {}
-    lapsed.append("These are other classes, so the question is no longer taken as a diagnosis.")
-    return {"goal.question": None}
+def _is_another_outcome(old: Plan, new: Plan, cache: Cache) -> bool:
+    """Whether files replaced the example, or other labels or classes are compared."""
+    before, now = load(old, cache), load(new, cache)
+    if now.dataset and new.pilot.example and new.pilot.expression:
+        return True
+    if not (before.dataset and now.cohort):
+        return False
+    earlier, compared = ({*each.cases, *each.controls} for each in (before, now))
+    is_relabelled = now.cohort.label not in (None, before.dataset.cohort.label)
+    return is_relabelled or bool(now.dataset and not earlier & compared)
 
 
 def _chooser(plan: Plan) -> tuple[object, ...]:
@@ -188,7 +194,10 @@ def with_example(plan: Plan, pilot_only: bool = False) -> Plan:
     """`plan` on the example, or on its first patients with the whole example as the study."""
     controls, cases = EXAMPLE_CLASSES.values()
     pilot = Pilot(example="pilot" if pilot_only else "cohort")
-    size = FULL_SIZE if pilot_only else None
-    changes = {"goal.study_size": size} if pilot_only or plan.pilot.example == "pilot" else {}
+    changes: dict[str, Any] = {}
+    if pilot_only:
+        changes = {"goal.study_size": FULL_SIZE, "goal.question": "diagnosis"}
+    elif plan.pilot.example == "pilot":
+        changes = {"goal.study_size": None}
     data = DataChoices(cases, controls)
     return plan.edit({"pilot": pilot, "data": data, "assumptions": None, **changes})
