@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from panelplan.study import Study
 from panelplan.ui.answer import show_answer
 from panelplan.ui.inputs import gene_rules_form
 from panelplan.ui.panel import show_panel
@@ -11,7 +12,7 @@ st.title("Panel")
 dataset = require_dataset()
 with st.container():
     study = later_study()
-    if study is not None:
+    if isinstance(study, Study):
         show_answer(study, brief=True)
         show_panel(study)
 

@@ -11,6 +11,7 @@ from panelplan.cli.terminal import Out, Overwrite, option, progress_bar, switch
 from panelplan.errors import InputError
 
 if TYPE_CHECKING:
+    from panelplan.loading import Cache
     from panelplan.study import PlannedStudy
 
 
@@ -58,7 +59,8 @@ def plan(
         | method_options.changes()
         | only_given({"design": pick, "beside_paper": beside_paper})
     )
-    dataset, cache = None, {}
+    dataset = None
+    cache: Cache = {}
     if assume is not None or (saved and saved.plan.assumptions):
         plan = (saved.plan if saved else inputs.plan()).edit(changes)
     else:
@@ -108,6 +110,8 @@ def _print_answer(study: "PlannedStudy") -> None:
     print(*filter(None, texts), sep="\n")
     for caution in answer.cautions:
         typer.secho(f"Warning: {caution}", bold=True)
+    if answer.basis == "forecast" and study.goal.question is None:
+        print("If the test is to make a diagnosis, add --question diagnosis.")
     if answer.basis == "measured" and study.has_signal and not any(study.profiled):
         print(
             "To plan the whole study, add --study-size N for N patients per group, --cases N and "

@@ -24,7 +24,7 @@ def run_plan(
     saved: PlannedStudy | None,
     pick: Design | None,
     progress: Progress,
-) -> PlannedStudy:
+) -> Study | AssumedStudy:
     """`plan_study`, on the saved grid and repeats while the data and the method are the same.
 
     A `pick` that is not among the designs is refused. The plan's own is only passed over.

@@ -24,12 +24,10 @@ def justification_section(study: PlannedStudy) -> list[Block]:
         return [*blocks, *prose(*_without_signal(study))]
     curves = [figure(chart) for chart in size_charts(study)]
     design, sizes = answer.design, answer.other_sizes
-    if design is None or sizes is None:
-        refusal = f"No sample size is justified. {answer.next_step}"
+    if design is None or sizes is None or answer.origin == "closest":
+        refusal = f"No sample size is justified. {answer.headline} {answer.next_step}"
         return [*blocks, *prose(refusal, answer.size_text), *curves]
     blocks += prose(_design(study, design), _evidence(study, design), answer.pass_mark_text)
-    if answer.origin == "closest":
-        return [*blocks, *curves]
     blocks += [Heading("Validation and its pass marks", 2), *_validation(study, sizes)]
     if enrolment := answer.enrolment:
         parts = table("The patients to enrol", tables.enrolment(enrolment), widths=(4, 1, 1, 1))
@@ -58,7 +56,7 @@ def _without_signal(study: Study) -> list[str]:
             " It gives too little evidence that the classes differ. That does not show that they "
             "are alike: a small pilot can miss a real difference."
         )
-    ruled_out = answer.interim and answer.interim.ruled_out
+    ruled_out = answer.interim.ruled_out if answer.interim else None
     return [" ".join(filter(None, (refusal, ruled_out))), answer.next_step]
 
 
@@ -85,7 +83,7 @@ def _evidence(study: PlannedStudy, design: Design) -> str:
         f"balanced accuracy of {figures['Balanced accuracy']} and an AUC of "
         f"{figures['Area under the ROC curve']}, with {answer.interval.level:.0%} intervals in "
         f"brackets. Its assurance is {figures['Assurance']}. {_conclusion(study, answer)}"
-    ).rstrip()
+    )
 
 
 def _conclusion(study: PlannedStudy, answer: Answer) -> str:
@@ -93,8 +91,6 @@ def _conclusion(study: PlannedStudy, answer: Answer) -> str:
     if answer.origin == "recommended":
         assay = ", and keeps its accuracy on a simulated assay" if designs.assay else ""
         return f"It was chosen by that rule among {counted(len(designs.options), 'design')}{assay}."
-    if answer.origin == "closest":
-        return f"It is only the closest design, so its size is not justified. {answer.headline}"
     if not answer.recommends:
         return f"It was chosen by the planner, and its size is not justified. {answer.next_step}"
     other = designs.recommended

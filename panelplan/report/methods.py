@@ -27,6 +27,7 @@ _SIGNAL_STATISTICS = {
     "held-out scores": "the difference between the mean held-out scores of cases and controls, "
     "from a support vector machine on genes ranked by t inside each fold (Ojala and Garriga 2010)",
 }
+_PROGNOSIS = "taken as a prognosis, for which the model expects less of the same pilot."
 _EVERY_NAME = 1000
 
 
@@ -235,16 +236,25 @@ def _forecast(study: Study) -> str:
         )
     if method.protocol != "study":
         notes += " The forecast takes no account of the original method's folds."
-    return (
+    opening = (
         f"The planned study, of {study.describe_size(study.size)}, has not been run, so its "
-        "accuracy and assurance were forecast, not measured. For each panel size, "
-        "accuracy follows an S-shaped curve in the logarithm of the discovery size. The curve is "
-        "predicted from the pilot's cross-validated performance with a support vector machine "
-        "and from its strongest gene effects, "
-        "by a model fitted beforehand to pilots drawn from larger cohorts. The 80% interval comes "
-        "from that model's errors. The forecast's assurance allows for those errors and for the "
-        f"luck of the one real discovery. Sizes up to {forecast.phase1_sizes.max()} per "
-        f"group were considered.{notes}"
+        "accuracy and assurance were forecast, not measured. For each panel size, accuracy follows "
+        "an S-shaped curve in the logarithm of the discovery size, which a model fitted beforehand "
+        "to pilots drawn from public cohorts predicts from the pilot's cross-validated performance "
+        "and its strongest gene effects."
+    )
+    if forecast.relative_assurance is not None:  # format versions 1 and 2 had a simpler model
+        opening += (
+            " The curve is scaled by how much a study of that size lets the classifier learn, and "
+            "unequal classes count by their harmonic mean. Only part of any excess of the pilot's "
+            "own accuracy over the curve is credited, as the rest is its luck. The question was "
+            + ("taken as a diagnosis." if study.goal.question == "diagnosis" else _PROGNOSIS)
+        )
+    wider = ", and was widened because the data are someone else's" * study.goal.external
+    return (
+        f"{opening} The 80% interval comes from that model's errors{wider}. The forecast's "
+        "assurance allows for those errors and for the luck of the one real discovery. Discoveries "
+        f"of up to {forecast.phase1_sizes.max()} per group were considered.{notes}"
     )
 
 

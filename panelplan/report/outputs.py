@@ -106,7 +106,7 @@ def _fields(source: object, *names: str) -> dict[str, Any]:
 
 
 def result_files(
-    study: PlannedStudy, cohort: Cohort | None = None, saved: bytes | None = None
+    study: Study | AssumedStudy, cohort: Cohort | None = None, saved: bytes | None = None
 ) -> dict[str, bytes]:
     """The frontier is the planned study's. A plan from assumptions has no genes and no model."""
     paragraphs = advise(study).summary
@@ -121,7 +121,7 @@ def result_files(
     if isinstance(study, Study):
         paragraphs = [*class_sizes(study.dataset), *paragraphs]
         files |= _of_the_pilot(study)
-    elif isinstance(study, AssumedStudy):
+    else:
         scenarios = compare_scenarios(study)
         paragraphs.append(scenarios.text)
         files["tradeoff.csv"] = csv_bytes(study.designs.rows)

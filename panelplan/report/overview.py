@@ -56,12 +56,10 @@ def overview(study: PlannedStudy, warnings: list[str]) -> list[Block]:
     elif answer.interim and answer.interim.figures:
         blocks.append(facts("What the pilot shows", header, dict(answer.interim.figures)))
     cautions = dict.fromkeys([*answer.cautions, *warnings])
-    return [
-        *blocks,
-        *(Paragraph(text, "caution") for text in cautions if text != answer.next_step),
-        *([Heading("The aim", 2), Paragraph(answer.aim)] if answer.aim else []),
-        Paragraph(answer.scope),
-    ]
+    blocks += [Paragraph(text, "caution") for text in cautions if text != answer.next_step]
+    if answer.aim:
+        blocks += [Heading("The aim", 2), Paragraph(answer.aim)]
+    return [*blocks, Paragraph(answer.scope)]
 
 
 def about() -> list[Block]:

@@ -120,14 +120,14 @@ def scenario(study: PlannedStudy) -> dict[str, str]:
     """A plan in a few lines, to set beside other plans."""
     answer, prices = advise(study), study.goal.prices
     figures = dict(answer.figures)
-    shown = ("Whole study", "Discovery", "Genes on the panel", "Sensitivity", "Specificity")
-    shown += ("Balanced accuracy", "Assurance")
+    design = ("Whole study", "Discovery", "Genes on the panel")
+    gives = ("Sensitivity", "Specificity", "Balanced accuracy", "Assurance")
     costs = ("Cost", "Cost of profiling everyone")
     return {
         "Target": describe_aim(study.designs),
         "Verdict": _VERDICTS[answer.verdict],
         "Design": f"{answer.origin or 'none'}, {study.designs.performance.basis}",
-        **{label: figures.get(label, "") for label in (*shown, *costs)},
+        **{label: figures.get(label, "") for label in (*design, *gives, *costs)},
         "Patients to enrol in all": f"{answer.enrolment.total:,}" if answer.enrolment else "",
         "Kind of question": study.goal.question or "",
         "Budget": "" if study.goal.budget is None else price_text(study.goal.budget),

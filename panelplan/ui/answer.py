@@ -28,7 +28,8 @@ def show_answer(study: PlannedStudy, *, brief: bool = False) -> None:
         if isinstance(study, AssumedStudy):
             paragraphs(compare_scenarios(study).text)
         if answer.origin != "closest":
-            paragraphs(_joined(answer.enrolment and answer.enrolment.headline, answer.cost_text))
+            total = answer.enrolment.headline if answer.enrolment else None
+            paragraphs(_joined(total, answer.cost_text))
     # Without a design, the scope is what the pilot rules out, which is half of the answer.
     paragraphs(_joined(answer.scope, None if brief else answer.aim), small=not answer.interim)
     if study.chosen:

@@ -1,5 +1,6 @@
 """The Study design page's tabs: size, clinical use, forecast, cost and scenarios."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -32,7 +33,7 @@ from panelplan.ui.workspace import workspace
 def show_details(study: PlannedStudy) -> None:
     """Only the tabs that have something to show for this study."""
     is_assumed, signal = isinstance(study, AssumedStudy), study.has_signal
-    tabs = {
+    tabs: dict[str, tuple[Callable[..., None], bool]] = {
         "Study size": (_size_tab, signal),
         "Hopeful, likely and poor": (_assumptions_tab, is_assumed),
         "In the clinic": (_use_tab, advise(study).use is not None),

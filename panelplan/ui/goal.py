@@ -1,7 +1,6 @@
 """The inputs of what the test is for, and of the study's size."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -131,7 +130,7 @@ def _size_inputs(dataset: Dataset | None, study: PlannedStudy | None) -> None:
     sizing = "by class" if goal.cases or goal.controls else "found" if is_found else "equal"
     # The boxes start from the study in force, so that opening them changes nothing.
     size = study.size if study else tuple(n or _USUAL_SIZE for n in uploaded)
-    sizes = {
+    sizes: dict[str, Changes] = {
         "found": {**_NO_CLASS_SIZES, "goal.study_size": "auto"},
         "equal": {**_NO_CLASS_SIZES, "goal.study_size": min(size)},
         "by class": {"goal.controls": size[0], "goal.cases": size[1], "goal.study_size": None},
@@ -151,8 +150,9 @@ def _size_inputs(dataset: Dataset | None, study: PlannedStudy | None) -> None:
 
     def number(column: DeltaGenerator, label: str, name: str) -> None:
         def checked(entry: int | None) -> Changes:
-            given_size(replace(goal, **{name: entry}), uploaded)  # refuses one that is too small
-            return {f"goal.{name}": entry}
+            changes = {f"goal.{name}": entry}
+            given_size(plan.edit(changes).goal, uploaded)  # refuses one that is too small
+            return changes
 
         blank = "As many as uploaded" if dataset and not is_found else "Found for the target"
         options: dict[str, Any] = {"min_value": 1, "step": 5, "placeholder": blank}

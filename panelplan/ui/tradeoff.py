@@ -21,7 +21,8 @@ from panelplan.ui.widgets import download, show_chart, show_table, show_tabs
 
 def show_designs(study: PlannedStudy) -> None:
     """Those of the answer's study, unless the planner switches to what was measured."""
-    designs, starred, others = study.designs, advise(study).design, {}
+    designs, starred = study.designs, advise(study).design
+    others: charts.Others = {}
     if isinstance(study, Study):
         with st.container(horizontal=True):
             is_measured = _measured_toggle(study)

@@ -134,7 +134,9 @@ def test_the_forecast_frontier_lies_in_its_band(assurance):
 
 
 def test_the_number_in_a_cell_says_which_side_of_the_frontier_it_is_on():
-    designs = planned(2, Goal(0.8, True, study_size=60))[0].designs
+    study, _ = planned(2, Goal(study_size=60))
+    midway = round(study.designs.rows.low.median(), 2)  # so that designs fall on both sides
+    designs = replace(study, goal=Goal(midway, True, study_size=60)).designs
     cells = np.array(charts.design_map(designs, None).layers[0].text).T.ravel()
     shown = [cell.split("(")[1].rstrip(")") for cell in cells]
     passes = [text.isdecimal() and int(text) >= 80 for text in shown]

@@ -33,7 +33,7 @@ def test_a_box_that_the_plan_has_left_behind_cannot_write_back(design):
     stale = find(design.number_input, "Target (%)")
     space(design).undo()
     design.run()
-    stale.run()  # as a browser does that has yet to hear of the Undo
+    stale.set_value(80).run()  # as a browser does that has yet to hear of the Undo
     assert space(design).plan.goal == Plan().goal
     assert find(design.number_input, "Target (%)").value == 95
 

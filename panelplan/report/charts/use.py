@@ -5,7 +5,7 @@ import pandas as pd
 
 from panelplan.advice import Answer, ClinicalUse, exact_percent
 from panelplan.report.charts import spec
-from panelplan.report.charts.spec import Axis, Chart, Line, Points
+from panelplan.report.charts.spec import Axis, Chart, Layer, Line, Points
 
 _ROW = 20
 _OUTCOMES: tuple[tuple[str, str, spec.Symbol], ...] = (
@@ -26,7 +26,7 @@ def whose(answer: Answer) -> str | None:
 def roc_curve(use: ClinicalUse) -> Chart:
     false_positives, sensitivities = use.roc
     point = ([1 - use.specificity], [use.sensitivity])
-    layers = [
+    layers: list[Layer] = [
         spec.diagonal("Guessing"),
         Line(*use.roc, "The test", dashed=not use.roc_is_measured, markers=False, width=3),
         Points(*point, "At its threshold", spec.RED, symbol="star", size=16),
