@@ -22,7 +22,7 @@ from panelplan.classification import NO_CALL, lock_study
 from panelplan.settings import Design
 
 SIZES = ((12, 12), (24, 24), (36, 6), (72, 12))  # controls and cases
-GOAL = Goal(reference_genes=0)  # so that no assay is simulated
+GOAL = Goal(reference_genes=0)  # new patients are measured as the pilot was
 USES = {
     "90% sensitivity": replace(GOAL, sensitivity=0.9),
     "90% specificity": replace(GOAL, specificity=0.9),

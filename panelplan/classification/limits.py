@@ -109,8 +109,10 @@ def fit_to_values(
         low, high = min(centres), max(centres)
         level = Level(weights, (low + high) / 2, float((high - low) / 2 + reach))
         if others.shape[1] >= FEWEST_FOR_A_SHIFT:
-            spread = np.std([median_shift(x, model.training.mean[n_panel:]) for x in others])
-            limits = replace(limits, shift=max(t_bound(n, RARELY / 2) * float(spread), harmless))
+            shifts = [median_shift(x, model.training.mean[n_panel:]) for x in others]
+            # Where genes are skewed, as above a floor, a sample's middle gene is below its mean.
+            usual = abs(np.mean(shifts)) + t_bound(n, RARELY / 2) * np.std(shifts)
+            limits = replace(limits, shift=max(float(usual), harmless))
     if others.shape[1] >= _FEWEST_FOR_PATTERNS or n_panel > MOST_GENES:
         patterns, fit, excess = _fit_background(X, folds, n)
         limits = replace(limits, pattern_fit=fit, overexpression=excess)

@@ -204,6 +204,17 @@ def test_log_ratios_to_another_base_get_no_call():
     assert calls_for(model, ratios[30:] * np.log10(2)).reason.str.contains("narrower").all()
 
 
+def test_skewed_genes_are_no_shift():
+    def skewed(seed):
+        values, labels = simulate(20, seed=seed)
+        values.iloc[:, 16:] += np.random.default_rng(seed).gamma(0.5, 1.5, (40, 284))
+        return cohort_of(values, labels)
+
+    model, new = lock_study(planned(prepare(skewed(13)))), skewed(14)
+    assert not model.predict(new).reason.str.contains("shifted").any()
+    assert (model.predict(replace(new, values=new.values + 1.5)).call == NO_CALL).all()
+
+
 def test_a_missing_gene_is_refused_and_a_missing_value_is_named(example, example_model):
     gene, values = example_model.genes[2], example.values.iloc[:3, :].copy()
     with pytest.raises(InputError, match=f"lack 1 of the 20 genes needed: {gene}"):
