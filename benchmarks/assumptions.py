@@ -38,6 +38,7 @@ CASES = (
 DISCOVERY = (5, 8, 12, 20, 30, 50, 100, 200, 400)
 PANELS = (2, 5, 10, 30, 100, 200)
 _ASSURED_CASES, _ASSURED_PANELS = [CASES[index] for index in (1, 5, 6, 7, 8)], (5, 30)
+_MOST_FOR_OTHER_METHODS = 140  # patients; cross-validating an SVM on more takes long
 _PATIENTS = 8_000  # tested for each case, which measures an accuracy to about 0.6 points
 
 
@@ -84,6 +85,8 @@ def check(name: str) -> None:
     print("effect  genes inform. corr.  study    accuracy  mean  size worst  noise  seconds")
     everything = []
     for assumed, sizes in CASES:
+        if name != "default" and sum(sizes) > _MOST_FOR_OTHER_METHODS:
+            continue
         start = time.process_time()
         simulation = simulate(Population(*assumed), panel_sizes=PANELS, **METHODS[name])
         seconds = time.process_time() - start
