@@ -36,9 +36,8 @@ __all__ = [
 
 LARGEST_PANEL = 500
 _FEWEST_STUDIES, _MOST_STUDIES = 150, 1000
-# The studies trained at each small size, and the power of the plain rule that is most like the
-# classifier: the linear one favours strong genes. Any other classifier is far slower to train.
-_TRAINING, _SLOW_TRAINING = {"linear": (24, 2), "svm": (10, 1)}, (2, 1)
+# At each of the smallest sizes. Any other classifier is far slower to train.
+_TRAINED_STUDIES, _SLOWLY_TRAINED = {"linear": 24, "svm": 14}, 3
 
 
 def simulate(
@@ -74,9 +73,11 @@ def simulate(
             progress(next(done) / (len(CLASS_RATIOS) * len(TRAINED_SIZES)))
 
     scorer_of = partial(_scorer, classifier, standardise, random_state)
-    trained, power = _TRAINING.get("svm" if classifier is None else classifier, _SLOW_TRAINING)
-    rule = PlainRule(population, panel, power)
-    training = Training(rule, statistic, scorer_of, trained, random_state)
+    trained = _TRAINED_STUDIES.get("svm" if classifier is None else classifier, _SLOWLY_TRAINED)
+    is_linear = classifier == "linear"
+    # The discriminant shrinks weak genes most, which squared differences follow more closely.
+    rule = PlainRule(population, panel, power=2 if is_linear else 1)
+    training = Training(rule, statistic, scorer_of, is_linear, trained, random_state)
     tables = _accuracies_of(rule, statistic, random_state)
     compared = np.stack([training.compare(ratio, step) for ratio in CLASS_RATIOS], axis=1)
     return Simulation(population, panel, *(t.astype(np.float16) for t in (*tables, *compared)))

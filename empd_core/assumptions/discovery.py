@@ -46,12 +46,15 @@ class Studies:
         own, shared = (len(sizes), count, population.informative), (len(sizes), count, 1)
         errors = population.correlate(_mirrored(own, rng), _mirrored(shared, rng))
         precision = (1 / self._variance).astype(np.float32)[:, None, None]
-        sums = (errors * np.sqrt(np.diff(precision, axis=0, prepend=0))).cumsum(axis=0)
+        sums = (errors * np.sqrt(np.diff(precision, axis=0, prepend=np.float32(0)))).cumsum(axis=0)
         self._errors = sums / precision
-        joining = np.diff(self._df, prepend=0)[:, None, None]
-        along = population.correlate(_mirrored(own, rng), np.sqrt(rng.chisquare(joining, shared)))
-        across = (1 - population.correlation) * rng.chisquare(joining - 1, own)
-        self._sd = np.sqrt((along**2 + across).cumsum(axis=0) / self._df[:, None, None])
+        joining = np.diff(self._df, prepend=0).astype(np.float32)[:, None, None]
+        # A gene's squares split into those along the shared error, and those across it.
+        length = np.sqrt(rng.chisquare(joining, shared), dtype=np.float32)
+        squares = population.correlate(_mirrored(own, rng), length) ** 2
+        across = 2 * rng.standard_gamma((joining - 1) / 2, own, np.float32)
+        squares += (1 - population.correlation) * across
+        self._sd = np.sqrt(squares.cumsum(axis=0) / self._df[:, None, None].astype(np.float32))
 
         others = population.genes - population.informative
         arrivals = rng.exponential(size=(count, min(top, others))).cumsum(axis=1)
@@ -84,6 +87,11 @@ class Studies:
             self.population.effect + np.take_along_axis(self._errors[size], panels.gene, axis=1),
             share * panels.difference + spread * self._later_errors,
         )
+
+    def faded(self, panels: Panels, size: int) -> np.ndarray:
+        """How much of their differences they have lost by then, in standard errors."""
+        variance = self._variance[panels.size] - self._variance[size]
+        return (panels.difference - self.differences(panels, size)) / np.sqrt(variance or 1)
 
     def sds(self, panels: Panels, size: int, rng: np.random.Generator) -> np.ndarray:
         """Their standard deviations then, which keep what luck they had in discovery."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from empd_core.checks import DesignError
@@ -39,11 +40,15 @@ class Population:
     @property
     def auc(self) -> float:
         """That of the best possible test, which is the mean of the informative genes."""
-        return float(ndtr(self.effect * self._gain / np.sqrt(2)))
+        return float(ndtr(self.effect * self._gain(self.genes) / np.sqrt(2)))
+
+    def best_accuracy(self, panel_sizes: ArrayLike) -> np.ndarray:
+        """The balanced accuracy that no test on a panel of each size can pass."""
+        return ndtr(self.effect * self._gain(panel_sizes) / 2)
 
     def with_auc(self, auc: float) -> "Population":
         """The same genes, with the effect that gives the best possible test that AUC."""
-        return replace(self, effect=float(np.sqrt(2) * ndtri(auc) / self._gain))
+        return replace(self, effect=float(np.sqrt(2) * ndtri(auc) / self._gain(self.genes)))
 
     def sample(
         self, controls: int, cases: int, random_state: int = 0
@@ -68,7 +73,7 @@ class Population:
         """Informative genes' errors, from each one's own and one that they all share."""
         return (1 - self.correlation) ** 0.5 * own + self.correlation**0.5 * shared
 
-    @property
-    def _gain(self) -> float:
-        """The separation of the best test, in units of one gene's."""
-        return np.sqrt(self.informative / (1 + (self.informative - 1) * self.correlation))
+    def _gain(self, genes: ArrayLike) -> np.ndarray:
+        """The separation of the best test on that many genes, in units of one gene's."""
+        useful = np.minimum(genes, self.informative)
+        return np.sqrt(useful / (1 + (useful - 1) * self.correlation))

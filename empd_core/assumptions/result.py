@@ -93,7 +93,7 @@ class Simulation:
     ) -> AssumedTradeoff:
         """For a study of that many per class, or of (controls, cases). It answers at once."""
         what, why = "patients of each class in the study", "no study is that large"
-        study = np.broadcast_to(check_sizes(study_size, what, 3, 10**6, why), 2)
+        study = np.broadcast_to(check_sizes(study_size, what, 3, 10**12, why), 2)
         if phase1_sizes is None:
             phase1_sizes = ladder_up_to(PHASE1_LADDER + _LARGER_DISCOVERIES, int(study.max()))
         what, why = "patients per group in discovery", "the study has no more"
@@ -113,8 +113,9 @@ class Simulation:
         places = imbalances[1], sizes[-1], growth
         efficiency = np.exp(_between(trained, np.log(self.efficiency, dtype=float), *places))
         scatter = _between(trained, self.scatter.astype(float), *places)
-        accuracy = ndtr(efficiency * typical)
-        quantiles = _widened(efficiency[..., None] * separation, scatter)
+        best = self.population.best_accuracy(self.panel_sizes)
+        accuracy = np.minimum(ndtr(efficiency * typical), best)
+        quantiles = np.minimum(_widened(efficiency[..., None] * separation, scatter), best[:, None])
         # The more of a study is in discovery, the more it shares that luck with its reference.
         unshared = scatter * np.sqrt(1 - np.exp(-growth))[:, None]
         paired = _widened(efficiency[..., None] * (shortfall + typical[-1, :, None]), unshared)

@@ -85,6 +85,13 @@ def test_the_papers_method_is_simulated_too():
     assert plan.accuracy[0, -1] == pytest.approx(trim_mean(real, 0.2), abs=0.02)
 
 
+def test_scores_that_are_far_from_normal_are_not_credited_with_too_much():
+    one_marker = Population(effect=3, genes=30, informative=29, correlation=0.99)
+    result = simulate(one_marker, panel_sizes=[2])
+    assert result.efficiency.max() < 1.2
+    assert result.tradeoff(30).reference == pytest.approx(ndtr(3 / 2), abs=0.015)
+
+
 def test_a_vast_study_comes_near_the_best_possible_test(simulation):
     separation = np.sqrt(10 / (1 + 9 * 0.3))
     assert simulation.tradeoff(50_000).reference[-1] == pytest.approx(

@@ -106,5 +106,6 @@ def test_another_goal_simulates_nothing(study, monkeypatch):
     goal = Goal(cases=45, controls=255, sensitivity=0.9, specificity=0.4)
     again = plan_from_assumptions(ASSUMED, METHOD, goal, cache=study.cache_entries())
     assert advise(again).study == {"control": 255, "case": 45}
+    assert advise(replace(again, goal=Goal(cases=20, controls=5000))).design
     with pytest.raises(InputError, match="7 genes was not evaluated"):
         plan_from_assumptions(ASSUMED, METHOD, design=Design(10, 7), cache=study.cache_entries())
