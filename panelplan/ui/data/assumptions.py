@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from panelplan.settings import (
     HIGHEST_CORRELATION,
@@ -21,7 +22,7 @@ from panelplan.study.assumptions import (
     population_of,
 )
 from panelplan.ui.data.quality import next_step
-from panelplan.ui.fields import Widget, field
+from panelplan.ui.fields import field
 from panelplan.ui.goal import prevalence_input
 from panelplan.ui.widgets import escaped
 from panelplan.ui.workspace import workspace
@@ -77,10 +78,10 @@ def assumptions_step(assumptions: Assumptions) -> None:
             "The difference between the classes' means, over the standard deviation within a "
             "class. A twofold change is 1 where the log2 values have a standard deviation of 1."
         )
-    _number(second.number_input, label, kind, *limits, meaning)
+    _number(second, label, kind, *limits, meaning)
     with third:
         prevalence_input()
-    first, second, third = (column.number_input for column in st.columns(3))
+    first, second, third = st.columns(3)
     meaning = "All that the genome-wide profile measures, and among which the panel is sought."
     _number(first, "Genes measured", "genes", 2, MOST_GENES, 1000, meaning)
     meaning = "Those that truly differ between the classes."
@@ -99,10 +100,16 @@ def assumptions_step(assumptions: Assumptions) -> None:
 
 
 def _number(
-    widget: Widget, label: str, name: str, least: float, most: float, step: float, why: str
+    box: DeltaGenerator, label: str, name: str, least: float, most: float, step: float, why: str
 ) -> None:
     field(
-        widget, label, f"assumptions.{name}", min_value=least, max_value=most, step=step, help=why
+        box.number_input,
+        label,
+        f"assumptions.{name}",
+        min_value=least,
+        max_value=most,
+        step=step,
+        help=why,
     )
 
 
