@@ -38,8 +38,8 @@ _DIAGNOSIS = {
 _PROGNOSIS = dict.fromkeys(
     ("prognosis", "prognosis_trust"), (*_LUCK, "auc near 100%", "best genes, squared")
 )
-_CURVE_RIDGE, _SPREAD_RIDGE = 1e-4, 2e-3
-_SMALL_ERROR = 0.02  # larger errors count by their size, smaller ones by their square
+_CURVE_RIDGE, _SPREAD_RIDGE = 8e-5, 2e-3
+_SMALL_ERROR = 0.04  # larger errors count by their size, smaller ones by their square
 _USUAL_TARGET, _USUAL_ASSURANCE = 0.95, 0.8
 # A recommendation is the first of many designs to clear the bar, so it is likelier than others
 # to have cleared it by error. A draw's scale below the forecast is widened by this factor.

@@ -15,7 +15,7 @@ from empd_core.signal import effective_size
 # tasks, so that strong evidence outweighs it.
 PRIORS: dict[Question, dict[str, float]] = {
     "diagnosis": {"diagnosis": 1, "prognosis": 0.2, "altered": 0.12, "simulated": 0.3},
-    "prognosis": {"diagnosis": 0.1, "prognosis": 1, "altered": 0.015, "simulated": 0.3},
+    "prognosis": {"diagnosis": 0.08, "prognosis": 1, "altered": 0.015, "simulated": 0.3},
 }
 # A hard task's pilot that passes is a lucky one, and is the one on which a trial is sized too
 # small. These count many times over, for the curve and for assurance.

@@ -2,8 +2,9 @@
 
 A design's lead over chance is a product of shares: the panel's ceiling, an S-shaped rise in the
 logarithm of the Phase-1 size, what the study's size allows the classifier to learn, and for a
-prognosis a discount. Each is set by a weighted sum of the evidence alone, so that accuracy rises
-with every patient whatever the weights. The reference is where Phase 1 is the whole study.
+prognosis a discount. The pilot's own measurements then move it a little. Each part is set by a
+weighted sum of the evidence alone, so that accuracy rises with every patient whatever the weights.
+The reference is where Phase 1 is the whole study.
 """
 
 from typing import NamedTuple
@@ -68,5 +69,6 @@ def learning_curve(
     trusted = expit(trust) * np.where(designs.is_prognosis, expit(prognosis_trust), 1)
     accuracy += trusted * saved * (1 - accuracy)
     # Where it made more, that holds until the study outgrows it.
-    pilots_share = np.minimum(designs.pilot / designs.study, 1) ** 4
-    return accuracy + pilots_share * np.minimum(designs.measured - accuracy, 0)
+    pilots_share = np.minimum(designs.pilot / designs.study, 1) ** 2
+    shortfall = np.maximum(accuracy - np.maximum(designs.measured, Binary.chance), 0)
+    return accuracy - pilots_share * shortfall

@@ -2,11 +2,15 @@ import numpy as np
 import pytest
 from sklearn.dummy import DummyClassifier
 
-from empd_core import DesignError, forecast, tradeoff
+from empd_core import DesignError, Target, forecast, signal_test, tradeoff
 from empd_core.forecasting import resize
+from empd_core.forecasting.genes import gene_correlations
+from empd_core.patients import Patients
+from empd_core.threshold import OperatingPoint
 from panelplan import load_example
 
 SLACK = 1e-9
+DEFAULT = {"statistic": "moderated", "classifier": "linear"}
 
 
 def planted(size, effect, *, genes=600, markers=15, seed=0, cases=None):
@@ -53,7 +57,6 @@ def test_pilots_foresee_the_finished_study_better_than_their_own_last_point(idea
     assert below <= 0.1
 
 
-@pytest.mark.xfail(strict=True, reason="the forecast is too low for equal, independent markers")
 def test_the_interval_covers_ideal_markers_on_both_sides(ideal):
     *_, below, above = ideal
     assert 1 - below - above > 0.65
@@ -100,9 +103,92 @@ def test_more_patients_never_hurt_and_distance_never_narrows(size, cases, effect
         assert (np.diff(rising, axis=0) >= -SLACK).all()
 
 
-def test_a_larger_study_is_no_worse(moderate):
-    studies = [resize(moderate, size, phase1_sizes=[5, 20]) for size in (40, 80, 300, 2000)]
-    assert (np.diff([f.accuracy for f in studies], axis=0) >= -0.002).all()
+@pytest.mark.parametrize("settings", [{}, DEFAULT, DEFAULT | {"forced": [0, 599]}])
+@pytest.mark.parametrize(("effect", "controls"), [(0.5, 12), (1.4, 12), (1.4, 40), (3, 12)])
+def test_a_larger_study_is_never_worse_and_nothing_jumps(effect, controls, settings):
+    pilot = run(*planted(controls, effect, cases=12), **settings)
+    targets = (
+        Target(0.8, "balanced accuracy"),
+        Target.clinical(OperatingPoint("sensitivity", 0.9), 0.6),
+    )
+    sizes = [*range(12, 22), 40, 41, 100, 300, 1000, 5000]
+    for question, external in [("diagnosis", False), (None, False), (None, True)]:
+        asked = {"question": question, "external": external, "phase1_sizes": [5, 12]}
+        studies = [resize(pilot, size, **asked) for size in sizes]
+        steps = np.diff([[*f.accuracy, f.reference] for f in studies], axis=0)
+        assert steps.min() >= -SLACK and steps[:9].max() < 0.04
+        for target in targets:
+            assert np.diff([f.assurance(target) for f in studies], axis=0).min() >= -SLACK
+
+
+def test_each_class_is_credited_with_its_own_patients():
+    pilot = run(*planted(30, 1.2, cases=10), **DEFAULT)
+    f = resize(pilot, (255, 45), phase1_sizes=[8, 10, 40, 45, 100])
+    assert f.discovery.tolist() == [[8, 8], [30, 10], [40, 40], [45, 45], [100, 45]]
+    equal = [resize(pilot, size, phase1_sizes=[40]) for size in (45, 255)]
+    assert (equal[0].accuracy < f.accuracy[2]).all() and (f.accuracy[2] < equal[1].accuracy).all()
+    assert (f.accuracy[3] < f.accuracy[4]).all()
+    assert resize(pilot, 20).study_patients == (30, 20)
+    with pytest.raises(DesignError, match="at least 30 and 10"):
+        resize(pilot, (20, 20))
+
+
+def test_someone_elses_data_is_no_part_of_the_study_and_widens_the_range(moderate):
+    outside = resize(moderate, 60, external=True)
+    np.testing.assert_allclose(outside.accuracy, moderate.accuracy)
+    assert (outside.high - outside.low > moderate.high - moderate.low + 0.01).all()
+    easy = Target(0.6, "balanced accuracy")
+    assert (outside.assurance(easy) < moderate.assurance(easy))[-1].all()
+    smaller = resize(outside, (8, 20))
+    assert smaller.external and smaller.discovery[-1].tolist() == [8, 20]
+
+
+def test_a_prognosis_is_the_cautious_prior_and_strong_evidence_outweighs_it():
+    gaps = []
+    for effect in (0.6, 3):
+        unasked = run(*planted(10, effect), **DEFAULT)
+        diagnosis, prognosis = (resize(unasked, 60, question=q) for q in ("diagnosis", "prognosis"))
+        np.testing.assert_array_equal(unasked.accuracy, prognosis.accuracy)
+        assert (prognosis.accuracy <= diagnosis.accuracy + SLACK).all()
+        gaps.append((diagnosis.reference - prognosis.reference).mean())
+    assert gaps[0] > 0.02 and gaps[1] < 0.005
+
+
+def test_the_luckiest_pilots_of_a_hard_prognosis_are_not_taken_at_their_word():
+    example, rng = load_example(), np.random.default_rng(0)
+    known = example.samples["relapse"] != ""
+    X = example.values[known].to_numpy()[:, ::12]
+    y = (example.samples["relapse"][known] == "TRUE").to_numpy(int)
+    settings = {"phase1_sizes": [25], "panel_sizes": [10, 30], **DEFAULT}
+    truth = tradeoff(X, y, repeats=10, n_folds=10, n_jobs=1, **settings).median.mean()
+    classes = [np.flatnonzero(y == label) for label in (0, 1)]
+    pilots = [np.ravel([rng.permutation(each)[:8] for each in classes]) for _ in range(20)]
+    signals = [signal_test(X[rows], y[rows], permutations=19, n_jobs=1) for rows in pilots]
+    forecasts = [
+        run(X[rows], y[rows], 35, signal=signal, **settings)
+        for rows, signal in zip(pilots, signals, strict=True)
+    ]
+    luckiest = sorted(forecasts, key=lambda f: f.pilot.reference.mean())[-3:]
+    measured = np.mean([f.pilot.reference for f in luckiest])
+    assert np.mean([f.reference for f in luckiest]) < measured
+    assert np.mean([(f.low <= truth) & (truth <= f.high) for f in luckiest]) > 0.8
+
+
+def test_the_correlations_are_those_that_were_planted():
+    rng, y = np.random.default_rng(0), np.repeat([0, 1], 150)
+    X = rng.normal(size=(300, 200)) + 3 * np.outer(y, np.arange(200) < 30)
+    assert gene_correlations(X, Patients.of(y)) == pytest.approx((0, 0), abs=0.02)
+    X += 0.5 * rng.normal(size=(300, 1))
+    X[:, ::2] *= -1
+    assert gene_correlations(X, Patients.of(y)) == pytest.approx((0.2, 0.2), abs=0.03)
+
+
+def test_a_slow_classifier_is_not_cross_validated_again(monkeypatch):
+    X, y = planted(8, 3, genes=30)
+    grid = {"phase1_sizes": [6, 3], "panel_sizes": [20, 5]}
+    measured = tradeoff(X, y, classifier=DummyClassifier(), repeats=2, **grid)
+    monkeypatch.delattr(DummyClassifier, "fit")
+    assert run(X, y, classifier=DummyClassifier(), measured=measured).accuracy.max() < 0.58
 
 
 def test_meets_the_measured_curve_when_the_study_is_the_pilot():
@@ -185,6 +271,8 @@ def test_progress_rises_to_one():
         ({"study_size": 500, "phase1_sizes": [121]}, "at most 120.*back-test.*pilot of 8"),
         ({"panel_sizes": [501]}, "at most 500.*back-test"),
         ({"study_size": 40.5}, "whole numbers"),
+        ({"study_size": (40, 40, 40)}, "two numbers"),
+        ({"question": "screening"}, "diagnosis or prognosis"),
     ],
 )
 def test_declines_beyond_its_range(settings, message):
