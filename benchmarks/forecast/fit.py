@@ -44,11 +44,12 @@ _USUAL_TARGET, _USUAL_ASSURANCE = 0.95, 0.8
 # A recommendation is the first of many designs to clear the bar, so it is likelier than others
 # to have cleared it by error. A draw's scale below the forecast is widened by this factor.
 _ALLOWANCE_FOR_CHOOSING = 1.3
-# The interval is later kept from narrowing with distance, which by itself would cover too much.
-_ALLOWANCE_FOR_WIDENING = 0.95
+# The interval's lower end is later moved down, so that it never narrows with distance. Its upper
+# end would fall just short of the studies that come near 100%.
+_INTERVAL_FACTORS = (0.92, 1.08)
 # The quantile at which each spread is most often read, and so fitted; its factors below and above.
 _SPREADS: dict[Quantity, tuple[float, tuple[float, float]]] = {
-    "median": (1 - TAIL, (_ALLOWANCE_FOR_WIDENING, _ALLOWANCE_FOR_WIDENING)),
+    "median": (1 - TAIL, _INTERVAL_FACTORS),
     "relative median": (1 - TAIL, (1, 1)),
     "draw": (_USUAL_ASSURANCE, (_ALLOWANCE_FOR_CHOOSING, 1)),
     "relative draw": (_USUAL_ASSURANCE, (_ALLOWANCE_FOR_CHOOSING, 1)),

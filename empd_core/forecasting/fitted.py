@@ -87,7 +87,7 @@ WEIGHTS = {
         },
         spread={
             "median": {
-                "constant": [-1.645, -0.012],
+                "constant": [-1.677, 0.116],
                 "pilot size": [-0.307, -0.319],
                 "panel size": [-0.05, 0.027],
                 "separation": [-0.131, 0.056],
@@ -155,7 +155,7 @@ WEIGHTS = {
                 "left after the pilot": [0.095, 0.09],
             },
         },
-        external={"median": 0.058, "relative median": 0.014, "draw": 0.044, "relative draw": 0.0},
+        external={"median": 0.055, "relative median": 0.014, "draw": 0.044, "relative draw": 0.0},
     ),
     "t": Weights(
         curve={
@@ -240,7 +240,7 @@ WEIGHTS = {
         },
         spread={
             "median": {
-                "constant": [-2.297, 0.008],
+                "constant": [-2.329, 0.136],
                 "pilot size": [-0.069, -0.41],
                 "panel size": [0.003, 0.036],
                 "separation": [0.079, 0.115],
@@ -308,6 +308,6 @@ WEIGHTS = {
                 "left after the pilot": [0.285, 0.005],
             },
         },
-        external={"median": 0.06, "relative median": 0.037, "draw": 0.046, "relative draw": 0.02},
+        external={"median": 0.059, "relative median": 0.037, "draw": 0.046, "relative draw": 0.02},
     ),
 }

@@ -162,7 +162,7 @@ def test_the_luckiest_pilots_of_a_hard_prognosis_are_not_taken_at_their_word():
     settings = {"phase1_sizes": [25], "panel_sizes": [10, 30], **DEFAULT}
     truth = tradeoff(X, y, repeats=10, n_folds=10, n_jobs=1, **settings).median.mean()
     classes = [np.flatnonzero(y == label) for label in (0, 1)]
-    pilots = [np.ravel([rng.permutation(each)[:8] for each in classes]) for _ in range(20)]
+    pilots = [np.ravel([rng.permutation(each)[:6] for each in classes]) for _ in range(20)]
     signals = [signal_test(X[rows], y[rows], permutations=19, n_jobs=1) for rows in pilots]
     forecasts = [
         run(X[rows], y[rows], 35, signal=signal, **settings)
@@ -170,7 +170,7 @@ def test_the_luckiest_pilots_of_a_hard_prognosis_are_not_taken_at_their_word():
     ]
     luckiest = sorted(forecasts, key=lambda f: f.pilot.reference.mean())[-3:]
     measured = np.mean([f.pilot.reference for f in luckiest])
-    assert np.mean([f.reference for f in luckiest]) < measured
+    assert np.mean([f.reference for f in luckiest]) < measured - 0.03
     assert np.mean([(f.low <= truth) & (truth <= f.high) for f in luckiest]) > 0.8
 
 
