@@ -155,6 +155,8 @@ def _size_inputs(dataset: Dataset | None, study: PlannedStudy | None) -> None:
             return changes
 
         blank = "As many as uploaded" if dataset and not is_found else "Found for the target"
+        if name != "study_size" and isinstance(goal.study_size, int):
+            blank = str(goal.study_size)
         options: dict[str, Any] = {"min_value": 1, "step": 5, "placeholder": blank}
         with column:
             field(st.number_input, label, f"goal.{name}", optional=True, changes=checked, **options)
@@ -192,11 +194,8 @@ def _with_size(changes: Changes) -> Changes:
         return changes
     if old.study_size == "auto" and not _is_fixed(new):
         return {**changes, "goal.study_size": _untyped_size()}
-    if _is_fixed(new) and (old.study_size, old.cases, old.controls) == (
-        _untyped_size(),
-        None,
-        None,
-    ):
+    is_typed = old.cases or old.controls or old.study_size != _untyped_size()
+    if _is_fixed(new) and not is_typed:
         return {**changes, "goal.study_size": "auto"}
     return changes
 

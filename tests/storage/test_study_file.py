@@ -15,7 +15,6 @@ from empd_core import frontier
 from panelplan import InputError, prepare
 from panelplan.advice import advise
 from panelplan.loading import final_model, is_study
-from panelplan.report import outputs
 from panelplan.report.panel_files import panel_files
 from panelplan.settings import Design, Goal, Method
 from panelplan.storage import open_plan, open_study, save_plan, save_study
@@ -76,7 +75,7 @@ def test_everything_comes_back(study, cohort):
     for name in ("dataset", "method", "goal", "chosen", "evaluation", "forecast", "panel"):
         assert_same(getattr(opened.study, name), getattr(study, name))
     assert opened.study.designs.rows.equals(study.designs.rows)
-    assert outputs.summary(opened.study) == outputs.summary(study)
+    assert advise(opened.study).summary == advise(study).summary
     assert save_study(opened.study, opened.cohort) == content
 
 

@@ -66,7 +66,7 @@ def test_the_whole_journey(engine, browser, server, pilot):
     assert (cookie["httpOnly"], cookie["sameSite"]) == (True, "Lax")
 
     click_design(planner, patients="10", genes="5")
-    choice = planner.sees(f"10 cases and 10 controls genome-wide and carry 5 {ANSWER}")
+    choice = planner.sees("10 cases and 10 controls genome-wide and carry 5 genes")
     planner.page.reload()
     planner.go("Panel")
     assert planner.sees(ANSWER) == choice
