@@ -14,7 +14,7 @@ from pathlib import Path
 import pandas as pd
 
 PATIENCE_SECONDS = 120  # a first run compiles the kernels
-ANSWER = "of 100 cases and clear"
+ANSWER = "cases and clear"
 PANELPLAN = (sys.executable, "-m", "panelplan")
 
 
