@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from empd_core import ranking
 from empd_core.checks import DesignError
 from empd_core.endpoint import Endpoint, check_data
-from empd_core.evaluation import fold_scorer, is_compiled
+from empd_core.evaluation import boundary_of, fold_scorer, is_compiled
 from empd_core.folds import Repeat, draw_repeat, repeat_generator
 from empd_core.grids import panel_grid, require_patients
 from empd_core.ranking import Statistic
@@ -165,6 +165,7 @@ def simulate_assay(
             unscaled = None if standardise else ways
             model = fold_scorer(classifier, ranking.standardise(ways), unscaled, random_state)
             scores[:, row, :, index] += _fold_scores(model, repeat.only(np.array([fold])), lengths)
+        scores[..., index, :] -= boundary_of(model, scores[..., index, :], cohort, repeat)
         if progress:
             progress((index + 1) / repeats)
     accuracy = endpoint.measure(scores, cohort)[:2].mean(axis=(0, 4))

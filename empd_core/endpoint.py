@@ -59,7 +59,9 @@ class Endpoint(ABC):
         """Each gene's effect on all samples, and the standard deviation that it is judged by."""
 
     @abstractmethod
-    def measure(self, scores: np.ndarray, patients: Patients) -> np.ndarray:
+    def measure(
+        self, scores: np.ndarray, patients: Patients, boundary: ArrayLike = 0
+    ) -> np.ndarray:
         """The metrics, stacked, of held-out scores whose last axis is the samples."""
 
     @property
@@ -122,9 +124,11 @@ class Binary(Endpoint):
         squares = sum(len(group) * group.var(axis=0) for group in (controls, cases))
         return cases.mean(axis=0) - controls.mean(axis=0), np.sqrt(squares / (len(X) - 2))
 
-    def measure(self, scores: np.ndarray, patients: Patients) -> np.ndarray:
-        """Sensitivity, specificity and AUC."""
-        return metrics.measure(scores, patients)
+    def measure(
+        self, scores: np.ndarray, patients: Patients, boundary: ArrayLike = 0
+    ) -> np.ndarray:
+        """Sensitivity, specificity and AUC. A case is called above the `boundary`."""
+        return metrics.measure(scores, patients, boundary)
 
 
 class Multiclass(Endpoint):

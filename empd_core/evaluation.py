@@ -10,13 +10,15 @@ from empd_core import ranking
 from empd_core.checks import check_choice, check_sizes
 from empd_core.endpoint import Endpoint, check_data
 from empd_core.estimator import Estimator
-from empd_core.folds import PROTOCOLS, Protocol, draw_repeat, repeat_generator
+from empd_core.folds import PROTOCOLS, Protocol, Repeat, draw_repeat, repeat_generator
 from empd_core.grids import panel_grid, phase1_grid, require_patients
 from empd_core.linear import Linear
+from empd_core.patients import Patients
 from empd_core.record import Record, digest_of, package_versions
 from empd_core.resampling import FoldScorer, Progress, fold_work, run_repeats
 from empd_core.result import HeldOutScores, Tradeoff
 from empd_core.svm import Svm
+from empd_core.threshold import fold_boundaries
 
 _COMPILED: dict[str, Callable[[np.ndarray], FoldScorer]] = {"svm": Svm, "linear": Linear}
 _PAPER_REPEATS = 30
@@ -108,7 +110,8 @@ def tradeoff(
     for outcome in run_repeats(
         ranker, model, plans, repeats, lengths, n_jobs=n_jobs, progress=progress
     ):
-        measures = endpoint.measure(outcome.scores, patients)[:, :, columns]
+        boundary = boundary_of(model, outcome.scores, patients, outcome.repeat)
+        measures = endpoint.measure(outcome.scores, patients, boundary)[:, :, columns]
         designs.append(measures[:, rows])
         references.extend(measures[:2, len(sizes) :].mean(axis=0))
         panels.append(outcome.panels[rows])
@@ -149,6 +152,15 @@ def fold_scorer(
         check_choice("classifier", classifier or "svm", tuple(_COMPILED))
         return _COMPILED[classifier or "svm"](standardised)
     return Estimator(classifier, standardised if unscaled is None else unscaled, seed)
+
+
+def boundary_of(
+    model: FoldScorer, scores: np.ndarray, patients: Patients, repeat: Repeat
+) -> np.ndarray | float:
+    """The score above which each sample of one repeat is called a case."""
+    if isinstance(model, Linear) and np.ptp(patients.per_class):
+        return fold_boundaries(scores, patients, repeat.test.argmax(axis=0))
+    return 0.0
 
 
 def _default_repeats(protocol: Protocol, model: FoldScorer, work_per_repeat: float) -> int:

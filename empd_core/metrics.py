@@ -42,9 +42,9 @@ class CalibrationCheck:
     bins: tuple[Bin, ...]  # of about equally many patients
 
 
-def measure(scores: np.ndarray, patients: Patients) -> np.ndarray:
+def measure(scores: np.ndarray, patients: Patients, boundary: ArrayLike = 0) -> np.ndarray:
     """Sensitivity, specificity and AUC, stacked, of scores whose last axis is the samples."""
-    return np.stack([*rates(scores > 0, patients), auc(scores, patients)])
+    return np.stack([*rates(scores > boundary, patients), auc(scores, patients)])
 
 
 def rates(is_called_case: np.ndarray, patients: Patients) -> Rates:

@@ -70,16 +70,37 @@ def fold_thresholds(
     return _thresholds(scores, patients, point, folds != numbers[:, None])[..., own]
 
 
+def linear_boundary(separation: np.ndarray, sizes: ArrayLike) -> np.ndarray:
+    """Where the linear discriminant parts new patients, whose class means lie `separation` apart.
+
+    Its training means are -1 and +1. New patients fall short of them, and each class's share of the
+    shortfall is inverse to its size. So with equal `sizes` the boundary is 0.
+    """
+    controls, cases = np.asarray(sizes)
+    return (separation / 2 - 1) * (controls - cases) / (controls + cases)
+
+
+def fold_boundaries(scores: np.ndarray, patients: Patients, folds: np.ndarray) -> np.ndarray:
+    """Each sample's `linear_boundary`, with arguments and result as for `fold_thresholds`."""
+    numbers, own = np.unique(folds, return_inverse=True)
+    controls, cases = _by_class(scores, patients, folds != numbers[:, None])
+    return linear_boundary(cases.mean - controls.mean, patients.per_class)[..., own]
+
+
+def _by_class(scores: np.ndarray, patients: Patients, used: np.ndarray) -> list["_ClassScores"]:
+    weights = used / patients.samples_in[patients.patient, patients.y]
+    return [
+        _ClassScores(scores[..., own].astype(float), weights[:, own])
+        for own in patients.y == [[0], [1]]
+    ]
+
+
 def _thresholds(
     scores: np.ndarray, patients: Patients, point: OperatingPoint | None, used: np.ndarray
 ) -> np.ndarray:
     """(..., subsets): a threshold from each subset of the samples in `used` (subsets, samples)."""
-    weights = used / patients.samples_in[patients.patient, patients.y]
     sign = -1.0 if point and not point.held_class else 1.0  # so that the held class scores higher
-    controls, cases = (
-        _ClassScores(sign * scores[..., own].astype(float), weights[:, own])
-        for own in patients.y == [[0], [1]]
-    )
+    controls, cases = _by_class(sign * scores, patients, used)
     midway = (controls.mean + cases.mean) / 2
     if point is None:
         return midway

@@ -17,6 +17,7 @@ from empd_core.assumptions.discovery import CERTAIN, PlainRule, Studies
 from empd_core.folds import Repeat, class_weights
 from empd_core.ranking import Statistic
 from empd_core.resampling import FoldScorer
+from empd_core.threshold import linear_boundary
 
 # Sizes are effective ones: the patients per class of a balanced study that is as precise.
 CLASS_RATIOS = np.array([1, 3, 10])
@@ -123,7 +124,11 @@ class Training:
         scores = scorer.held_out_scores(_one_split(y, trains), panel, self.rule.panel_sizes)
         margins = scores[0, :, trained:].reshape(-1, 2, len(new)).astype(float) * [[-1], [1]]
         if self.is_linear:  # its scores are normal, so their mean and spread tell all
-            distances = margins.mean(axis=2) / (margins.std(axis=2) + 1e-12)
+            means, spreads = margins.mean(axis=2), margins.std(axis=2) + 1e-12
+            means += np.outer(linear_boundary(means.sum(axis=1), size), [1, -1])
+            # A real study has only its own held-out patients to set the boundary by.
+            spreads *= np.sqrt(1 + linear_boundary(np.zeros(1), size) ** 2 * (1 / size).sum() / 4)
+            distances = means / spreads
             return -ndtri(ndtr(-distances.clip(-CERTAIN, CERTAIN)).mean(axis=1))
         errors = (1 - np.sign(margins).mean(axis=(1, 2))) / 2
         return -ndtri(errors.clip(0.25 / len(new), 1 - 0.25 / len(new)))
