@@ -46,7 +46,7 @@ _USUAL_TARGET, _USUAL_ASSURANCE = 0.95, 0.8
 _ALLOWANCE_FOR_CHOOSING = 1.3
 # The interval's lower end is later moved down, so that it never narrows with distance. Its upper
 # end would fall just short of the studies that come near 100%.
-_INTERVAL_FACTORS = (0.92, 1.08)
+_INTERVAL_FACTORS = (0.8, 1.08)
 # The quantile at which each spread is most often read, and so fitted; its factors below and above.
 _SPREADS: dict[Quantity, tuple[float, tuple[float, float]]] = {
     "median": (1 - TAIL, _INTERVAL_FACTORS),
@@ -54,6 +54,8 @@ _SPREADS: dict[Quantity, tuple[float, tuple[float, float]]] = {
     "draw": (_USUAL_ASSURANCE, (_ALLOWANCE_FOR_CHOOSING, 1)),
     "relative draw": (_USUAL_ASSURANCE, (_ALLOWANCE_FOR_CHOOSING, 1)),
 }
+# How far the lucky pilots' extra weight counts below the forecast: in full where a study is sized.
+_CAUTION = {"draw": 1, "median": 0.5}
 # Within these limits, below and above, more patients never lower an absolute target's assurance.
 _DRAW_LIMITS = {
     "lead over chance": ((0, 1), (0, None)),
@@ -83,8 +85,8 @@ def fit_weights(pool: Pool) -> Weights:
             is_read = own.rows["has_signal"] | ((quantity, sign) == ("median", 1))
             limits = {name: both[side] for name, both in _DRAW_LIMITS.items() if quantity == "draw"}
             weight = own.rows["weight"] * is_read
-            if (quantity, sign) == ("draw", -1):  # on which a study is sized
-                weight *= own.rows["caution"]
+            if sign < 0:
+                weight *= own.rows["caution"] ** _CAUTION.get(quantity, 0)
             sides.append(_fit_scale(terms, sign * errors[quantity], weight, level, limits))
             sides[-1][0] += np.log(factors[side])
         spreads[quantity] = dict(zip(terms, np.transpose(sides).round(3).tolist(), strict=True))

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from empd_core.checks import DesignError, check_choice, check_sizes
 from empd_core.endpoint import Endpoint, check_data
 from empd_core.forecasting import fitted
-from empd_core.forecasting.knots import LARGEST_STUDY as LARGEST_STUDY
 from empd_core.forecasting.pilot import read_pilot
 from empd_core.forecasting.result import CAUTIOUS, QUESTIONS, Forecast, Question, horizon_of
 from empd_core.grids import (
@@ -25,7 +24,7 @@ from empd_core.resampling import Progress
 from empd_core.result import Tradeoff
 from empd_core.signal import SignalTest
 
-LARGEST_PANEL = 500  # the back-test's largest; beyond the last knot the forecast is level
+LARGEST_PANEL = 500  # beyond the last knot the forecast is level
 _MOST_PATIENTS = 100_000
 
 
@@ -159,5 +158,5 @@ def _grid(
     if panel_sizes is None:
         panel_sizes = panel_grid(n_genes, None, n_forced)
     fewest, most = max(1, n_forced), min(n_genes, n_forced + LARGEST_PANEL)
-    why = "the data hold no more" if most == n_genes else "the back-test has no larger panel"
+    why = "the data hold no more" if most == n_genes else "the back-test supports no larger panel"
     return phase1, check_sizes(panel_sizes, "genes on the panel", fewest, most, why), study

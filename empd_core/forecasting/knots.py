@@ -6,8 +6,8 @@ from empd_core.grids import PANEL_LADDER, PHASE1_LADDER
 
 PHASE1_KNOTS = (2, *PHASE1_LADDER, 150, 200, 250)
 PANEL_KNOTS = (1, *PANEL_LADDER)
-LARGEST_STUDY = 1000  # per class; a larger one gets no further credit
-SIZE_KNOTS = np.array([*PHASE1_KNOTS, 400, 600, LARGEST_STUDY])  # for the reference too
+LARGEST_STUDY = 400  # per class, in the training pool; a larger one gets no further credit
+SIZE_KNOTS = np.array([*PHASE1_KNOTS, LARGEST_STUDY])  # for the reference too
 
 
 def interpolate(known: np.ndarray, wanted: np.ndarray) -> np.ndarray:

@@ -80,7 +80,7 @@ class Pilot:
             "good genes, adjusted": excess[1, 1],
             "separation": separation,
             # Where many genes move together, shuffles differ more and a pilot's luck is greater.
-            "shared patterns": 2 * np.log(spread[:, 1] + 0.01).mean() + 4,
+            "shared patterns": max(2 * np.log(spread[:, 1] + 0.01).mean() + 4, -1.5),
             "correlation": np.tanh(self.correlations.overall / 0.08 - 2),
             "correlation of the best": alike,
             "correlation by panel size": alike * genes,
