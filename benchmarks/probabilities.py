@@ -26,6 +26,7 @@ from panelplan.settings import DEFAULT_GENES
 
 DRAWS, PANEL_SIZES = 4, (5, 10, 20, 50)
 FEWEST_NEW, MOST_IN_A_CLASS, MOST_GENES = 6, 60, 2000
+MOST_SHUFFLES = 100
 LEAST_AUC, EASY_AUC = 0.75, 0.9
 EVEN = np.full(2, 0.5)
 FINAL, PILOTS = "final, 24 + 24", ("12 + 12", "6 + 34")
@@ -86,10 +87,12 @@ def passes(study: Task) -> bool:
 def labellings(study: Task, design: str, rng: np.random.Generator) -> Iterator[tuple[str, Task]]:
     shuffled = replace(study, y=study.shuffled_labels(rng))
     yield "shuffled", shuffled
-    if design in PILOTS:
-        while not passes(shuffled):
-            shuffled = replace(study, y=study.shuffled_labels(rng))
-        yield "lucky", shuffled
+    # A few pairs have so few labellings that none may pass.
+    for _ in range(MOST_SHUFFLES if design in PILOTS else 0):
+        if passes(shuffled):
+            yield "lucky", shuffled
+            return
+        shuffled = replace(study, y=study.shuffled_labels(rng))
 
 
 def task_runs(task: Task, rng: np.random.Generator) -> Iterator[Run]:
