@@ -10,6 +10,7 @@ from empd_core.threshold import OperatingPoint
 from panelplan.settings import Goal, Question
 
 BOX_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
+_UNEQUAL = 1.5
 
 Basis = Literal["measured", "forecast", "assumed"]
 
@@ -82,7 +83,10 @@ class Performance:
         low, median, high = np.quantile(result.accuracy, [0.1, 0.5, 0.9], axis=2)
         names = ("sensitivity", "specificity", "auc")
         metrics = {name: np.median(getattr(result, name), axis=2) for name in names}
-        if target.point:  # the mean, because the median of a few cases' rate moves in large steps
+        # With unequal classes, a classifier's own boundary can lie far from the locked threshold.
+        patients = result.record.patients
+        if target.point or (result.held_out and max(patients) > _UNEQUAL * min(patients)):
+            # The mean, because the median of a few cases' rate moves in large steps.
             rates = result.rates(target.point)._asdict()
             metrics |= {name: draws.mean(axis=2) for name, draws in rates.items()}
         return cls(

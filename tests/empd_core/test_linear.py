@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from pytest import approx
 
 from empd_core import DesignError, tradeoff
 from empd_core.folds import draw_repeat, repeat_generator
@@ -86,3 +87,23 @@ def test_the_svm_can_be_named_and_an_unknown_name_is_refused():
     np.testing.assert_array_equal(named.auc, unnamed.auc)
     with pytest.raises(DesignError, match="svm or linear, not 'lda'"):
         tradeoff(X, y, classifier="lda")
+
+
+def test_with_unequal_classes_each_fold_takes_its_boundary_from_the_others():
+    X, y = cohort((34, 6))
+    result = tradeoff(X, y, phase1_sizes=[4], panel_sizes=[30], repeats=5, **DEFAULT)
+    for draw, folds in enumerate(result.held_out.folds):
+        scores, calls = result.held_out.scores[draw, 0, 0].astype(float), []
+        for score, others in zip(scores, folds != folds[:, None], strict=True):
+            apart = scores[others & (y == 1)].mean() - scores[others & (y == 0)].mean()
+            calls.append(score > (apart / 2 - 1) * (34 - 6) / (34 + 6))
+        rates = np.mean(calls, where=y == 1), 1 - np.mean(calls, where=y == 0)
+        assert (result.sensitivity[0, 0, draw], result.specificity[0, 0, draw]) == approx(rates)
+
+
+@pytest.mark.parametrize("sizes", [(48, 8), (8, 48)])
+def test_a_small_class_is_found_as_often_as_a_large_one(sizes):
+    grid = {"phase1_sizes": [6], "panel_sizes": [90], "repeats": 1, "n_jobs": 1}
+    runs = [tradeoff(*cohort(sizes, 0.4, seed=seed), **grid, **DEFAULT) for seed in range(60)]
+    sensitivity, specificity = np.mean([(run.sensitivity, run.specificity) for run in runs], axis=0)
+    assert sensitivity > 0.55 and sensitivity == approx(specificity, abs=0.08)
