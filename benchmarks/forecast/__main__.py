@@ -152,7 +152,13 @@ def report_sizing(trials: list[Trial], weights: ByStudy) -> None:
 
 def report_others(trials: list[Trial], weights: ByStudy, pool: Pool) -> None:
     rows = table_of(
-        designs(t, s, t.whole, weights[t.study], None if t.kind == "shuffled" else "diagnosis")
+        designs(
+            t,
+            s,
+            t.whole,
+            weights[t.study],
+            None if t.kind in ("shuffled", "noise") else "diagnosis",
+        )
         for t in trials
         for s in t.starts
         if t.kind != "real" and s.order == 0

@@ -36,7 +36,7 @@ _DIAGNOSIS = {
     "trust": (*_LUCK, "separation", "best genes"),
 }
 _PROGNOSIS = dict.fromkeys(
-    ("prognosis", "prognosis_trust"), (*_LUCK, "auc near 100%", "best genes, squared")
+    ("prognosis", "prognosis_trust"), (*_LUCK, "separation", "auc near 100%", "best genes, squared")
 )
 _CURVE_RIDGE, _SPREAD_RIDGE = 8e-5, 2e-3
 _SMALL_ERROR = 0.04  # larger errors count by their size, smaller ones by their square

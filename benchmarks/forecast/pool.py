@@ -13,9 +13,10 @@ from empd_core.signal import effective_size
 
 # The prior: what a task counts for under each question. A prognosis keeps a share of the easy
 # tasks, so that strong evidence outweighs it.
+_KINDS = ("diagnosis", "prognosis", "simulated", "simulated, no signal yet", "noise", "altered")
 PRIORS: dict[Question, dict[str, float]] = {
-    "diagnosis": {"diagnosis": 1, "prognosis": 0.2, "altered": 0.12, "simulated": 0.3},
-    "prognosis": {"diagnosis": 0.08, "prognosis": 1, "altered": 0.015, "simulated": 0.3},
+    "diagnosis": dict(zip(_KINDS, (1, 0.2, 0.42, 0.42, 0.1, 0.12), strict=True)),
+    "prognosis": dict(zip(_KINDS, (0.08, 1, 0.45, 0.08, 0.11, 0.015), strict=True)),
 }
 # A hard task's pilot that passes is a lucky one, and is the one on which a trial is sized too
 # small. These count many times over, for the curve and for assurance.
@@ -75,7 +76,10 @@ def _rows(
     rows = rng.choice(len(sizes), count, p=odds / odds.sum())
     columns = rng.integers(min(len(pilot.panel_sizes), len(study.panel_sizes)), size=count)
     draws = study.draws_with_reference[rows, columns]
-    kind = {"real": trial.question, "simulated": "simulated"}.get(trial.kind, "altered")
+    kind = trial.question if trial.kind == "real" else trial.kind
+    if kind == "simulated" and not pilot.signal.found:
+        kind = "simulated, no signal yet"
+    kind = kind if kind in _KINDS else "altered"
     is_lucky = trial.kind == "real" and trial.is_hard and pilot.signal.found
     figures = {
         "source": source.study,

@@ -111,7 +111,8 @@ SAME_QUESTIONS = (
 # A hard task stays hard whatever is taken from it, so only diagnoses are weakened.
 _WEAKENINGS = ("subset", "diluted", "mislabelled", "diluted", "mislabelled")
 _NEW_SIGNALS = ("planted", "ideal", "surrogate", "planted", "ideal", "surrogate", "shuffled")
-_REAL, _ENLARGED, _SIMULATED = 0, -1, (100, 101)  # variants; any other is an altered task
+# Variants. Any other is an altered task.
+_REAL, _ENLARGED, _SIMULATED, _NOISE = 0, -1, (100, 101), 102
 _LARGEST_ALTERED = 130
 _ENLARGED_SIZE, _ENLARGED_GENES = 400, 2000
 
@@ -195,6 +196,8 @@ def task_of(index: int, variant: int) -> Task:
             return real_task(index)
         case "enlarged":
             return _enlarged_task(index)
+        case "noise":
+            return _noise_task(index)
         case "simulated":
             return _simulated_task(index, variant)
     return _altered_task(index, variant)
@@ -205,11 +208,13 @@ def variants_of(index: int) -> list[int]:
     siblings = sum(outcome.cohort == ENDPOINTS[index].cohort for outcome in ENDPOINTS)
     samples = len(real_task(index).y)
     count = round(min(samples, 300) ** 0.5 / siblings**0.7)
-    return [_REAL, *range(1, 1 + count), *_SIMULATED, *[_ENLARGED] * (samples >= 80)]
+    return [_REAL, *range(1, 1 + count), *_SIMULATED, _NOISE, *[_ENLARGED] * (samples >= 80)]
 
 
 def kind_of(index: int, variant: int) -> str:
-    kinds = {_REAL: "real", _ENLARGED: "enlarged"} | dict.fromkeys(_SIMULATED, "simulated")
+    kinds = {_REAL: "real", _ENLARGED: "enlarged", _NOISE: "noise"} | dict.fromkeys(
+        _SIMULATED, "simulated"
+    )
     return kinds.get(variant) or _draw_kind(
         real_task(index), np.random.default_rng([index, variant])
     )
@@ -261,6 +266,15 @@ def _simulated_task(index: int, variant: int) -> Task:
     effects = rng.uniform(0.5, 2.2) * (10 / count) ** 0.15 * rng.choice([-1, 1], count)
     X[y == 1, :count] += effects * rng.normal(1, rng.choice([0, 0.3]), count)
     return replace(real_task(index), kind="simulated", X=X, y=y, groups=np.arange(len(y)))
+
+
+def _noise_task(index: int) -> Task:
+    """Genes that are all but independent, and mean nothing."""
+    rng = np.random.default_rng([index, _NOISE])
+    y = np.repeat([0, 1], rng.integers(30, 70))
+    X = rng.normal(size=(len(y), int(_log_uniform(rng, 300, 10_000))))
+    X += rng.normal(size=(len(y), 1)) * rng.normal(0, rng.choice([0, 0, 0.3]), X.shape[1])
+    return replace(real_task(index), kind="noise", X=X, y=y, groups=np.arange(len(y)))
 
 
 def _alter(task: Task, kind: str, rng: np.random.Generator) -> Task:

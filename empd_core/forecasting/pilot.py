@@ -80,12 +80,12 @@ class Pilot:
             "good genes, adjusted": excess[1, 1],
             "separation": separation,
             # Where many genes move together, shuffles differ more and a pilot's luck is greater.
-            "shared patterns": max(2 * np.log(spread[:, 1] + 0.01).mean() + 4, -1.5),
+            "shared patterns": max(2 * np.log(spread[:, 1] + 0.01).mean() + 4, -0.3),
             "correlation": np.tanh(self.correlations.overall / 0.08 - 2),
             "correlation of the best": alike,
             "correlation by panel size": alike * genes,
             # Markers that vary apart add up, and chance seldom lines up many of them.
-            "independent markers": (1 - alike) ** 2 / 2 * np.clip(separation, 0, 1.5),
+            "independent markers": (1 - alike) ** 2 / 2 * np.interp(separation, [0.3, 1], [0, 1.5]),
         }
         return {name: np.full(genes.shape, term) for name, term in terms.items()}
 

@@ -211,6 +211,14 @@ def test_no_signal_gives_no_design_and_an_interval_down_to_chance():
         assert not any(frontier.reached.any() for frontier in frontiers)
 
 
+def test_many_independent_genes_without_signal_get_no_good_forecast():
+    y, references = np.arange(24) % 2, []
+    for X in np.random.default_rng(0).normal(size=(6, 24, 2000)):
+        signal = signal_test(X, y, permutations=19, n_jobs=1)
+        references.append(run(X, y, 100, signal=signal, **DEFAULT).reference)
+    assert np.mean(references) < 0.7
+
+
 def test_strong_signal_needs_few_patients():
     f = run(*planted(10, 3, markers=60))
     assert f.reference.min() > 0.93
