@@ -52,8 +52,8 @@ def find_eligible(
     """Raises InputError if nobody is."""
     cohort, y = _labelled(model, cohort, classes)
     values = model.preprocessor.process(cohort)[0]
-    patients = _patients(cohort, values, y, is_called)
-    samples, notes, cautions = cohort.values.index, [], []
+    patients, cautions = _patients(cohort, values, y, is_called)
+    samples, notes = cohort.values.index, []
     if others := Counter(label.strip() or "no label" for label in cohort.labels[y < 0]):
         kinds = listed(f"{label} ({n})" for label, n in sorted(others.items()))
         cautions.append(f"Left out {counted(others.total(), 'sample')} of neither class: {kinds}.")
@@ -71,19 +71,14 @@ def find_eligible(
             by_id, recurs = (shared & (shared_ids == answer) for answer in ("same", "new"))
             found = found._replace(by_id=by_id, recurs=recurs & ~found.by_values)
         in_training = np.isin(patients, patients[found.by_values | found.by_id])
-        cautions += _training_cautions(samples, in_training, found, shared_ids)
-        if not cautions and not in_training.any():
+        if in_training[y >= 0].all():
+            raise _nobody_left(are_copies=found.by_values[y >= 0].all())
+        overlap = _training_cautions(samples, in_training, found, shared_ids)
+        cautions += overlap
+        if not overlap:
             notes.append("No sample has the ID or the values of one that trained the model.")
 
     eligible = Eligibility(y, patients, in_training, (), tuple(cautions))
-    if not eligible.counts.any():
-        raise InputError(
-            "Every labelled patient here helped to train this model, so nobody is left to validate "
-            "it. Give patients whom it has never seen. If these are such patients under the same "
-            "IDs,",
-            app="set the shared IDs to new, under “Who is left out”.",
-            command_line="add --shared-ids new.",
-        )
     sizes = pd.Series(samples[eligible.counts]).groupby(
         [patients[eligible.counts], y[eligible.counts]]
     )
@@ -93,6 +88,20 @@ def find_eligible(
             f"counts once, with the share of their calls that were right: {listed(repeats, 5)}."
         )
     return replace(eligible, notes=tuple(notes))
+
+
+def _nobody_left(*, are_copies: bool) -> InputError:
+    problem = (
+        "Every labelled patient here helped to train this model, so nobody is left to validate it."
+    )
+    cure = "Give patients whom it has never seen."
+    if are_copies:
+        return InputError(f"{problem} The samples have the training samples' own values. {cure}")
+    return InputError(
+        f"{problem} {cure} If these are such patients under the same IDs,",
+        app="set the shared IDs to new, under “Who is left out”.",
+        command_line="add --shared-ids new.",
+    )
 
 
 def spelt_classes(model: LockedModel, labels: pd.Series) -> list[tuple[str, ...]]:
@@ -120,9 +129,11 @@ def _labelled(
         )
     # One class alone can be scored, but not while another label may be the other class.
     if not any(chosen) or (not all(chosen) and sum(map(len, chosen)) < len(present)):
+        wanted = f"the model's cases are {case!r} and its controls {control!r}"
+        if classes is not None and all(classes.values()):
+            wanted = "one of the labels that were given for the classes is not among them"
         raise UnknownLabels(
-            f"The column {cohort.label!r} holds {listed(present) or 'no labels'}, but the model's "
-            f"cases are {case!r} and its controls {control!r}.",
+            f"The column {cohort.label!r} holds {listed(present) or 'no labels'}, but {wanted}.",
             **_WHICH_LABELS,
         )
     return cohort, np.select([labels.isin(each) for each in chosen], [0, 1], -1)
@@ -160,8 +171,8 @@ def _class_column(model: LockedModel, cohort: Cohort, classes: Classes | None) -
 
 def _patients(
     cohort: Cohort, values: np.ndarray, y: np.ndarray, is_called: np.ndarray
-) -> np.ndarray:
-    """By the patient column, and by the same signs of replicates as in a pilot."""
+) -> tuple[np.ndarray, list[str]]:
+    """Codes, by the patient column and the same signs of replicates as in a pilot; and cautions."""
     column = column_of(cohort, cohort.patient, "patient") if cohort.patient else None
     named = np.arange(len(y)) if column is None else group_codes(known_patients(column))
     same, rows = named[:, None] == named, np.flatnonzero(is_called & (y >= 0))
@@ -172,12 +183,14 @@ def _patients(
         )
     X = with_means(values[rows])
     X = X[:, (X[:1] != X).any(axis=0)]  # the file may lack the genes outside the panel
+    cautions: list[str] = []
     if len(rows) >= _FEWEST_TO_COMPARE and X.size:
         part = replace(cohort, values=cohort.values.iloc[rows], samples=cohort.samples.iloc[rows])
-        classes = np.unique(y[rows], return_inverse=True)[1]
-        if (groups := find_dependence(part, X, classes, Recipe()).groups) is not None:
-            same[np.ix_(rows, rows)] |= groups[:, None] == groups
-    return connected_components(same, directed=False)[1]
+        found = find_dependence(part, X, np.unique(y[rows], return_inverse=True)[1], Recipe())
+        cautions += found.cautions
+        if found.groups is not None:
+            same[np.ix_(rows, rows)] |= found.groups[:, None] == found.groups
+    return connected_components(same, directed=False)[1], cautions
 
 
 def _training_cautions(

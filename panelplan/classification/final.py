@@ -176,8 +176,8 @@ def train_final(study: Study, phase2: Cohort, classes: Classes | None = None) ->
     if classes is None:
         phase2, classes = planned_classes(study.dataset, phase2)
     dataset, genes = match_assay(panel, phase2, classes)
-    in_discovery = seen_in_discovery(study.dataset, dataset)
     preprocessor = narrow(dataset, np.arange(len(dataset.genes)))
+    in_discovery = seen_in_discovery(study.dataset, dataset, preprocessor)
     tested = None
     if _can_test(dataset, np.flatnonzero(~in_discovery)):
         held_out, tested = _cross_validate(dataset, preprocessor, in_discovery, study)
@@ -211,13 +211,14 @@ def _details(dataset: Dataset, tested: Tested | None, n_seen: int) -> tuple[str,
         )
     if n_seen:
         lines.append(
-            f"Discovery patients, known by their IDs, gave {counted(n_seen, 'sample')}. They chose "
-            "the genes, so they help to train the model but are never tested."
+            f"Discovery patients, known by IDs or values, gave {counted(n_seen, 'sample')}. They "
+            "chose the genes, so they help to train the model but are never tested."
         )
     else:
         lines.append(
-            "No sample or patient ID is one of discovery. If discovery patients are here under "
-            "other IDs, the accuracy is overstated: give their old IDs in a patient column."
+            "No sample or patient ID is one of discovery. If discovery patients were measured "
+            "again under other IDs, the accuracy is overstated: give their old IDs in a patient "
+            "column."
         )
     return (*lines, *class_sizes(dataset), *dataset.notes, *dataset.cohort.notes)
 

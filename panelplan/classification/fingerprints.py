@@ -20,6 +20,7 @@ import pandas as pd
 from panelplan.cohort import Cohort, known_patients
 from panelplan.dataset import Dataset
 from panelplan.dataset.dependence import name_stems
+from panelplan.errors import InputError
 from panelplan.preprocessing import Preprocessor
 from panelplan.readers.matching import without_padding
 
@@ -54,19 +55,12 @@ class Fingerprints:
         cls, dataset: Dataset, model: Preprocessor, discovery: Dataset | None = None
     ) -> "Fingerprints":
         """Of the training data, and of the `discovery` patients who chose its genes elsewhere."""
-        salt, rows = _digest(dataset.digest, "salt"), dataset.cohort.values.index
-        values = model.process(dataset.cohort)[0][rows.get_indexer(dataset.samples)]
-        markers, watched = _in_steps(model, values)
-        sides = ["".join(_SIDES[row + 1]) for row in _sides(markers, dataset.y)]
-        known: dict[str, str] = {}
-        for each, own in ((discovery, itertools.repeat("")), (dataset, sides)):
-            for names in _training_ids(each) if each else ():
-                known |= {_id_digest(salt, n): s for n, s in zip(names, own, strict=False) if n}
-        profiles = {
-            _digest(salt, _spelt(np.floor(row)))
-            for steps in (markers, watched)
-            for row in steps[_are_distinctive(steps)]
-        }
+        salt, values = _digest(dataset.digest, "salt"), _values(dataset, model)
+        sides = ["".join(_SIDES[row + 1]) for row in _sides(_in_steps(model, values)[0], dataset.y)]
+        known, profiles = _id_digests(salt, dataset, sides), _profiles(salt, model, values)
+        if discovery:
+            known = _id_digests(salt, discovery, [""] * len(discovery.y)) | known
+            profiles |= _discovery_profiles(salt, model, discovery)
         ids, sides_by_id = zip(*sorted(known.items()), strict=True)
         return cls(salt, ids, sides_by_id, tuple(sorted(profiles)))
 
@@ -74,14 +68,9 @@ class Fingerprints:
         self, cohort: Cohort, values: np.ndarray, y: np.ndarray, model: Preprocessor
     ) -> Recognised:
         """`values` are the cohort's as `model` processes them, and `y` numbers its classes."""
-        (markers, watched), profiles = _in_steps(model, values), set(self.profiles)
-        spellings = (
-            itertools.chain(*map(_spellings, rows)) for rows in zip(markers, watched, strict=True)
-        )
-        by_values = np.array(
-            [any(_digest(self.salt, cells) in profiles for cells in each) for each in spellings]
-        )
-        known, sides = dict(zip(self.ids, self.sides, strict=True)), _sides(markers, y)
+        by_values = _have_profiles(self.salt, model, values, set(self.profiles))
+        known = dict(zip(self.ids, self.sides, strict=True))
+        sides = _sides(_in_steps(model, values)[0], y)
         by_id, recurs = np.zeros((2, len(y)), bool)
         for names in _ids(cohort.samples, cohort.patient):
             stored = [known.get(_id_digest(self.salt, name)) if name else None for name in names]
@@ -112,18 +101,58 @@ class Fingerprints:
         return is_serial & (2 * is_serial.sum() > np.count_nonzero(names))
 
 
+def copies_of(discovery: Dataset, dataset: Dataset, model: Preprocessor) -> np.ndarray:
+    """Which samples of `dataset` have the very values of one in `discovery`, under any ID."""
+    profiles = _discovery_profiles("", model, discovery)
+    return _have_profiles("", model, _values(dataset, model), profiles)
+
+
 def _ids(sheet: pd.DataFrame, patient: str | None) -> list[list[str]]:
     """The samples' names, their patients' if known, and last the names' stems, as P7 of P7_rep2."""
     patients = [known_patients(sheet[patient]).tolist()] if patient else []
     return [sheet.index.tolist(), *patients, name_stems(sheet.index).tolist()]
 
 
-def _training_ids(dataset: Dataset) -> list[list[str]]:
-    """A stem stands for a patient only where it is what joins replicates."""
+def _id_digests(salt: str, dataset: Dataset, sides: list[str]) -> dict[str, str]:
+    """With their samples' `sides`. A stem stands for a patient only where it joins replicates."""
     *names, stems = _ids(dataset.sheet, dataset.patient_column)
     patients = pd.Series(dataset.patients).groupby(np.array(stems))
     joins = (patients.transform("nunique") == 1) & (patients.transform("size") > 1)
-    return [np.where(joins, stems, "").tolist(), *names]
+    return {
+        _id_digest(salt, name): own
+        for column in (np.where(joins, stems, "").tolist(), *names)
+        for name, own in zip(column, sides, strict=True)
+        if name
+    }
+
+
+def _values(dataset: Dataset, model: Preprocessor) -> np.ndarray:
+    """As the model would process them if they came again."""
+    cohort = model.matched(dataset.cohort)
+    return model.process(cohort)[0][cohort.values.index.get_indexer(dataset.samples)]
+
+
+def _profiles(salt: str, model: Preprocessor, values: np.ndarray) -> set[str]:
+    return {
+        _digest(salt, _spelt(np.floor(row)))
+        for steps in _in_steps(model, values)
+        for row in steps[_are_distinctive(steps)]
+    }
+
+
+def _discovery_profiles(salt: str, model: Preprocessor, discovery: Dataset) -> set[str]:
+    try:
+        return _profiles(salt, model, _values(discovery, model))
+    except InputError:  # measured in another way, so the model would refuse a copy too
+        return set()
+
+
+def _have_profiles(
+    salt: str, model: Preprocessor, values: np.ndarray, profiles: set[str]
+) -> np.ndarray:
+    samples = zip(*_in_steps(model, values), strict=True)
+    spellings = (itertools.chain(*map(_spellings, rows)) for rows in samples)
+    return np.array([any(_digest(salt, cells) in profiles for cells in each) for each in spellings])
 
 
 def _in_steps(model: Preprocessor, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,18 +1,19 @@
 """Match the panel stage's measurements to the plan: its genes, its classes and its patients."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from panelplan.classification.fingerprints import copies_of
 from panelplan.cohort import Cohort
 from panelplan.dataset import Classes, Dataset, prepare
 from panelplan.dataset.classes import labels_meant
 from panelplan.dataset.confounding import STRONG, association
+from panelplan.dataset.dependence import name_stems
 from panelplan.dataset.leaks import preselection_cautions
 from panelplan.errors import InputError
-from panelplan.preprocessing import Recipe
+from panelplan.preprocessing import Preprocessor, Recipe
 from panelplan.preprocessing.filtering import (
     find_floor,
     find_genes,
@@ -165,11 +166,10 @@ def planned_classes(planned: Dataset, cohort: Cohort) -> tuple[Cohort, Classes]:
     )
 
 
-def seen_in_discovery(planned: Dataset, final: Dataset) -> np.ndarray:
-    """Which samples of `final` are of a patient who helped to choose the genes, going by IDs."""
-    seen = np.zeros(len(final.samples), dtype=bool)
-    stems = [re.sub(r"[\W_]+[^\W_]+$", "", sample) for sample in final.samples]  # of P7_rep2
-    for ours in (*_identities(final), stems):
+def seen_in_discovery(planned: Dataset, final: Dataset, model: Preprocessor) -> np.ndarray:
+    """Which samples of `final` are of a patient who helped to choose the genes."""
+    seen = copies_of(planned, final, model)
+    for ours in (*_identities(final), name_stems(pd.Index(final.samples)).tolist()):
         for theirs in _identities(planned):
             seen |= np.isin(ours, list(match(ours, theirs)))
     return np.isin(final.patients, final.patients[seen])

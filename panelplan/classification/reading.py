@@ -36,7 +36,7 @@ def read_like(training: Preprocessor, *paths: Source, **options: Any) -> Cohort:
     refusals = []
     for orientation in [given["orientation"]] if "orientation" in given else [None, *ORIENTATIONS]:
         try:
-            oriented = partial(_with_all_genes, training, read, orientation=orientation)
+            oriented = partial(_with_all_rows, training, read, orientation=orientation)
             cohort = _on_scale(training, oriented, "scale" in given)
         except InputError as error:
             if not (isinstance(error, AmbiguousInput) and error.option == "orientation"):
@@ -46,7 +46,7 @@ def read_like(training: Preprocessor, *paths: Source, **options: Any) -> Cohort:
         if found > len(training.genes) / 2:
             if "strand" not in given and any(d.option == "strand" for d in cohort.decisions):
                 return _on_nearest_strand(training, partial(read_like, training, *paths, **given))
-            return _with_empty_samples(cohort)
+            return cohort
         readings.setdefault(found, cohort)
     is_oriented = readings and "samples" in given  # a sheet fits one orientation alone
     if refusals and not any(readings) and not is_oriented:
@@ -72,25 +72,21 @@ def _on_nearest_strand(training: Preprocessor, read: Callable[..., Cohort]) -> C
     return replace(cohorts[strand], notes=(*cohorts[strand].notes, note))
 
 
-def _with_all_genes(training: Preprocessor, read: Callable[..., Cohort], **options: Any) -> Cohort:
-    """A row that is usually set aside is read after all if the training data used it."""
+def _with_all_rows(training: Preprocessor, read: partial[Cohort], **options: Any) -> Cohort:
+    """What is usually set aside is read after all: the training genes, and empty samples.
+
+    A patient whose assay gave nothing must get a no call in their class, and not go missing.
+    """
     cohort = training.matched(read(**options))
-    unread = {name for rows in cohort.set_aside if rows.could_be == "gene" for name in rows.names}
-    wanted = unread.intersection(training.genes)
-    return training.matched(read(**options, use=sorted(wanted))) if wanted else cohort
-
-
-def _with_empty_samples(cohort: Cohort) -> Cohort:
-    """A patient whose assay gave nothing must get a row that says so, and not go missing."""
-    empty = [
-        name for rows in cohort.set_aside if rows.reason == EMPTY_SAMPLES for name in rows.names
-    ]
-    if not empty:
+    wanted: set[str] = set()
+    for rows in cohort.set_aside:
+        if rows.could_be == "gene":
+            wanted |= set(rows.names).intersection(training.genes)
+        elif rows.reason == EMPTY_SAMPLES:
+            wanted |= set(rows.names)
+    if not wanted:
         return cohort
-    samples = cohort.values.index.union(empty, sort=False)
-    sheet = cohort.samples.reindex(samples, fill_value="")
-    notes = tuple(note for note in cohort.notes if not note.startswith(EMPTY_SAMPLES))
-    return replace(cohort, values=cohort.values.reindex(samples), samples=sheet, notes=notes)
+    return training.matched(read(**options, use=[*read.keywords.get("use", ()), *wanted]))
 
 
 def _on_scale(training: Preprocessor, read: Callable[..., Cohort], is_given: bool) -> Cohort:

@@ -20,6 +20,7 @@ LEAST_TRUST = 0.5
 _MOST_REASONS = 3
 _NEARLY_EVEN = 0.1
 USE = "For research only, not for diagnosing a patient."
+NO_CALL_CURE = "Check how the file was exported, or measure those samples again."
 UNCONFIRMED = (
     "Too few held-out patients have confirmed this model, so its probabilities are held near the "
     "priors."
@@ -111,17 +112,20 @@ def new_sample_cautions(result: Classification, calls: Calls) -> list[str]:
 
 
 def _no_call_cautions(calls: pd.DataFrame) -> list[str]:
-    """The commonest reasons in full, since a table on the screen cuts them short."""
-    unjudged = calls[calls["reason"] != ""]
-    if unjudged.empty:
+    unjudged = int((calls["reason"] != "").sum())
+    if not unjudged:
         return []
-    reasons = unjudged["reason"].value_counts().index[:_MOST_REASONS]
-    told = (f"{listed(unjudged['sample'][unjudged['reason'] == why], 5)}: {why}" for why in reasons)
     return [
-        f"No call was made for {len(unjudged):,} of {counted(len(calls), 'sample')}. "
-        f"{' '.join(told)} The table gives each sample's reason. Check how the file was exported, "
-        "or measure those samples again."
+        f"No call was made for {unjudged:,} of {counted(len(calls), 'sample')}. "
+        f"{no_call_reasons(calls)} The table gives each sample's reason. {NO_CALL_CURE}"
     ]
+
+
+def no_call_reasons(calls: pd.DataFrame) -> str:
+    """The commonest in full, since a table on the screen cuts them short."""
+    samples, reasons = calls["sample"], calls["reason"]
+    commonest = reasons[reasons != ""].value_counts().index[:_MOST_REASONS]
+    return " ".join(f"{listed(samples[reasons == why], 5)}: {why}" for why in commonest)
 
 
 def describe_model(model: LockedModel) -> str:

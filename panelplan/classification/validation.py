@@ -13,10 +13,10 @@ from empd_core.patients import Patients
 from empd_core.sample_size import auc_interval, exact_interval, pass_mark
 from empd_core.threshold import RATES, Rate
 from panelplan.advice import exact_percent
+from panelplan.classification import summary
 from panelplan.classification.eligibility import find_eligible
 from panelplan.classification.final import MOST_NO_CALLS
 from panelplan.classification.model import LockedModel, PassMarks, case_scores
-from panelplan.classification.summary import call_cautions, model_cautions
 from panelplan.cohort import Cohort
 from panelplan.dataset import Classes
 from panelplan.errors import InputError, refusing
@@ -170,9 +170,12 @@ def validate_model(
         true_class=np.array([*model.classes, ""])[y],
         left_out=np.select([eligible.in_training, y < 0], ["training patient", "no class"], ""),
     )
-    cautions = [*eligible.cautions, *call_cautions(calls[eligible.counts])]
     if not scored.any():
-        raise InputError(f"No patient could be called, so nothing can be scored. {cautions[-1]}")
+        raise InputError(
+            "No patient could be called, so nothing can be scored. "
+            f"{summary.no_call_reasons(calls[eligible.counts])} {summary.NO_CALL_CURE}"
+        )
+    cautions = [*eligible.cautions, *summary.call_cautions(calls[eligible.counts])]
 
     marks = _marks(model.pass_marks, asked)
     is_right = pd.Series(found.calls == y, dtype=float).where(is_called)
@@ -209,7 +212,7 @@ def validate_model(
         are_own,
         cohort.notes,
         eligible.notes,
-        (*cautions, *model_cautions(model)),
+        (*cautions, *summary.model_cautions(model)),
     )
 
 

@@ -83,8 +83,8 @@ def _preparation(preprocessor: Preprocessor) -> list[str]:
         lines.append(_normalisation(preprocessor))
     if steps.floor is not None and (is_normalised or steps.scale == "ct"):
         lines.append(
-            f"If the gene was not detected, or x is or was at most {steps.floor:g}, let x be "
-            f"{steps.floor:g}."
+            f"Let x be {steps.floor:g} if the gene was not detected, or if x was at most "
+            f"{steps.floor:g} at any step so far."
         )
     if recipe.transform == "log2":
         lines.append(f"Replace x by log2(x + {steps.offset:g}), taking a negative x as 0.")

@@ -192,8 +192,8 @@ class Preprocessor:
         Only a fault of the whole file is refused.
         """
         wanted = list(self.genes if genes is None else genes)
-        self._check_scale(cohort)
         self._check_genes(cohort, wanted)
+        self._check_scale(cohort)
         raw, processed = self._read(cohort)
         objections = np.full(len(raw), "", dtype=object)
         for row, sample in enumerate(processed):

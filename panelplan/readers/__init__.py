@@ -135,6 +135,7 @@ def _wanted_samples(matrix: Matrix, reading: Reading) -> Matrix:
     samples = matrix.facts.index
     empty = np.isnan(matrix.values[:1]).all(axis=0)
     empty[empty] = np.isnan(matrix.values[:, empty]).all(axis=0)
+    empty &= ~samples.isin(reading.use)
     reading.set_aside(EMPTY_SAMPLES, samples[empty])
     kept = ~empty & ~samples.isin(reading.unwanted_among(samples))
     if not kept.any():
@@ -155,7 +156,8 @@ def _check_names_were_found(matrix: Matrix, reading: Reading) -> None:
             f"{listed(sorted(unknown))} cannot be used: no row or column of values has that name. "
             "Check the spelling, and that it is not also to be set aside."
         )
-    reading.note_names("Used on request", sorted(reading.use))
+    blank = matrix.facts.index[np.isnan(matrix.values).all(axis=0)] if reading.use else ()
+    reading.note_names("Used on request", sorted(reading.use.difference(blank)))
 
 
 def _check_options_were_found(reading: Reading) -> None:

@@ -25,7 +25,8 @@ from panelplan.classification import (
 from panelplan.classification.model import PassMarks
 from panelplan.dataset import prepare
 from panelplan.errors import InputError
-from tests.classification.planted import assayed, cohort_of, for_use, planned, simulate
+from panelplan.readers import Upload
+from tests.classification.planted import as_file, assayed, cohort_of, for_use, planned, simulate
 
 NEW = simulate(60, seed=40, prefix="V")
 MARKS = {"lowest_sensitivity": 0.7, "lowest_specificity": 0.6}
@@ -131,6 +132,17 @@ def test_no_calls_are_counted_and_cannot_buy_a_pass(model):
         validate_model(model, cohort_of(NEW[0] + 5, NEW[1]))
 
 
+@pytest.mark.parametrize("genes_in_rows", [True, False])
+def test_a_case_whose_assay_gave_nothing_is_a_case_without_a_call(model, genes_in_rows):
+    values, labels = NEW[0][:12].copy(), NEW[1][:12]
+    values.loc["V001"] = np.nan
+    sheet = Upload("sheet.csv", labels.rename("class").to_csv(index_label="sample").encode())
+    file = as_file(values, genes_in_rows=genes_in_rows)
+    result = validate_model(model, read_like(model.preprocessor, file, samples=sheet))
+    assert [(each.patients, each.no_calls) for each in result.rates] == [(5, 1), (6, 0)]
+    assert "V001" not in " ".join(result.reading_notes)
+
+
 @pytest.mark.parametrize("known_by", ["ID", "respelt ID", "replicate", "patient", "values"])
 def test_training_patients_are_left_out_and_named(model, pilot, known_by):
     old, ids = pilot.values.index[:4], [f"w{i}" for i in range(4)]
@@ -166,8 +178,10 @@ def test_a_numbering_that_starts_over_is_told_from_patients_measured_again(model
     again = cohort_of(values, strangers[1])
     assert validate_model(model, again).training_samples == pilot.values.index.tolist()
     assert validate_model(model, again, shared_ids="new").training_samples == []
-    with pytest.raises(InputError, match="nobody is left"):
+    with pytest.raises(InputError, match=r"nobody is left.*own values.*never seen\.$"):
         validate_model(model, pilot, shared_ids="new")
+    with pytest.raises(InputError, match=r"nobody is left.*--shared-ids new"):
+        validate_model(model, cohort_of(values[:40], strangers[1][:40]))
 
 
 def test_values_that_many_patients_share_identify_nobody():
@@ -188,6 +202,20 @@ def test_a_final_model_knows_discovery_patients_whom_its_assay_never_saw(study, 
     mixed = joined((pilot.values[:2], pilot.labels[:2]), (values[:2], labels[:2]), NEW)
     result = validate_model(model, cohort_of(assayed(study, mixed.values), mixed.labels, "ct"))
     assert result.training_samples == ["A000", "A001", "B000", "B001"]
+
+
+def test_renamed_copies_of_discovery_neither_test_nor_validate_a_final_model(study, pilot):
+    copies = renamed((pilot.values, pilot.labels), [f"w{i}" for i in range(40)])
+    first, second = (tuple(each[rows] for each in copies) for rows in (slice(4), slice(4, 8)))
+    final = train_final(study, joined(first, simulate(6, seed=45, prefix="B")))
+    assert final.tested.calls["sample"].tolist() == [f"B{i:03}" for i in range(12)]
+    result = validate_model(final.model, joined(second, NEW))
+    assert result.training_samples == ["w4", "w5", "w6", "w7"]
+
+
+def test_one_sample_under_both_labels_is_named(model):
+    twin = renamed((NEW[0][:1], NEW[1][1:2]), ["twin"])
+    assert "different classes: V000 = twin" in validate_model(model, joined(NEW, twin)).cautions[0]
 
 
 @pytest.mark.parametrize("is_named", [True, False])
@@ -214,6 +242,8 @@ def test_labels_in_other_spellings_swapped_or_of_one_class(model):
     for unknown in (("1", "0"), ("tumor", "normal"), ("yes", "0", coded)):
         with pytest.raises(InputError, match="--classes CASE CONTROL"):
             scored(*unknown)
+    with pytest.raises(InputError, match="holds 0, yes, but one of the labels that were given"):
+        scored("yes", "0", coded)
     with pytest.raises(InputError, match="cannot be turned round"):
         scored("tumour", "normal", {"controls": ["tumour"], "cases": ["normal"]})
     swapped = scored("normal", "tumour")
