@@ -6,8 +6,9 @@ from empd_core.evaluation import tradeoff
 from empd_core.folds import study_folds
 from empd_core.forecasting import Forecast, forecast
 from empd_core.frontier import Frontier, Target
-from empd_core.result import Tradeoff
+from empd_core.result import MulticlassTradeoff, Tradeoff
 from empd_core.signal import SignalTest, signal_test
+from empd_core.survival import Survival, SurvivalTradeoff
 
 __all__ = [
     "Binary",
@@ -15,7 +16,10 @@ __all__ = [
     "Endpoint",
     "Forecast",
     "Frontier",
+    "MulticlassTradeoff",
     "SignalTest",
+    "Survival",
+    "SurvivalTradeoff",
     "Target",
     "Tradeoff",
     "forecast",

@@ -3,15 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import NoReturn, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from empd_core import metrics
 from empd_core.checks import DesignError, check_codes
+from empd_core.classifiers import OneAgainstOne, fold_scorer, is_compiled
+from empd_core.covariates import COVARIATE_PENALTY, Covariates
+from empd_core.grids import require_patients
 from empd_core.patients import Patients
-from empd_core.ranking import Ranker, Statistic, standardise
+from empd_core.ranking import GeneRanker, Ranker, Statistic, standardise
+from empd_core.regression import ClassRanker
+from empd_core.resampling import FoldScorer
 
 T = TypeVar("T")
 
@@ -45,24 +50,64 @@ class Endpoint(ABC):
         """The performance of a test that knows nothing."""
 
     @abstractmethod
-    def permutations(self, patients: Patients, rng: np.random.Generator, count: int) -> np.ndarray:
-        """Outcomes without meaning, of shape (count, n_samples), that respect the patients."""
+    def require_contrast(self) -> None:
+        """Refuses outcomes by which no gene can be ranked."""
+
+    @abstractmethod
+    def patients(self, groups: ArrayLike | None, batches: ArrayLike | None) -> Patients:
+        """Refuses a cohort that is too small to cross-validate."""
 
     @abstractmethod
     def ranker(
-        self, X: np.ndarray, standardised: np.ndarray, statistic: Statistic, forced: Sequence[int]
-    ) -> Ranker:
-        """What scores and ranks the genes of `X` on any draw of the samples."""
+        self,
+        X: np.ndarray,
+        standardised: np.ndarray,
+        statistic: Statistic,
+        forced: Sequence[int],
+        covariates: np.ndarray | None = None,
+    ) -> GeneRanker:
+        """What ranks the genes of `X` on any draw, by what they add to the `covariates`."""
 
     @abstractmethod
-    def effects(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each gene's effect on all samples, and the standard deviation that it is judged by."""
+    def scorer(
+        self,
+        classifier: Any,
+        standardised: np.ndarray,
+        unscaled: np.ndarray | None,
+        seed: int,
+        n_covariates: int = 0,
+    ) -> FoldScorer:
+        """The model of the panel stage. The first `n_covariates` columns are not genes."""
 
     @abstractmethod
     def measure(
-        self, scores: np.ndarray, patients: Patients, boundary: ArrayLike = 0
+        self, scores: np.ndarray, patients: Patients, folds: np.ndarray | None = None
     ) -> np.ndarray:
-        """The metrics, stacked, of held-out scores whose last axis is the samples."""
+        """The metrics, stacked, of held-out scores whose last axis is the samples.
+
+        `folds` is (folds, samples): which samples were held out together.
+        """
+
+    @abstractmethod
+    def accuracy(self, measures: np.ndarray) -> np.ndarray:
+        """The one figure by which designs are compared, from the stack that `measure` gives."""
+
+    @abstractmethod
+    def residuals(self, covariates: np.ndarray | None) -> np.ndarray:
+        """(contrasts, n_samples): the outcome, less what the covariates lead one to expect."""
+
+    def effects(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each gene's effect on all samples, and the standard deviation that it is judged by."""
+        raise _not_two(self)
+
+    @property
+    def relative_work(self) -> float:
+        """About how many times longer a fold takes than one of two classes."""
+        return len(self.names) * (len(self.names) - 1) / 2
+
+    def outcomes(self) -> tuple[np.ndarray, ...]:
+        """All that is known of each sample's outcome."""
+        return (self.strata,)
 
     @property
     def labels(self) -> np.ndarray:
@@ -96,9 +141,55 @@ class Endpoint(ABC):
         return member
 
 
+class Classes(Endpoint):
+    """Each stratum is a class. Performance is balanced accuracy: the classes' mean sensitivity."""
+
+    def require_contrast(self) -> None:
+        if len(self.names) < 2:
+            raise DesignError(
+                f"At least two classes are needed, but the labels hold {len(self.names)}."
+            )
+
+    def patients(self, groups: ArrayLike | None, batches: ArrayLike | None) -> Patients:
+        return require_patients(self.strata, groups, batches)
+
+    def ranker(
+        self,
+        X: np.ndarray,
+        standardised: np.ndarray,
+        statistic: Statistic,
+        forced: Sequence[int],
+        covariates: np.ndarray | None = None,
+    ) -> GeneRanker:
+        if covariates is None and len(self.names) == 2:
+            return Ranker(X, standardised, statistic, forced)
+        return ClassRanker(X, standardised, statistic, forced, covariates, self.strata)
+
+    def scorer(
+        self,
+        classifier: Any,
+        standardised: np.ndarray,
+        unscaled: np.ndarray | None,
+        seed: int,
+        n_covariates: int = 0,
+    ) -> FoldScorer:
+        model = fold_scorer(classifier, standardised, unscaled, seed)
+        return OneAgainstOne(model) if is_compiled(classifier) and len(self.names) > 2 else model
+
+    def residuals(self, covariates: np.ndarray | None) -> np.ndarray:
+        """Those of a logistic regression: for each class, or of two classes for the case."""
+        left = np.eye(len(self.names))[self.strata]
+        if covariates is not None:
+            from sklearn.linear_model import LogisticRegression
+
+            model = LogisticRegression(C=1 / COVARIATE_PENALTY, max_iter=1000)
+            left -= model.fit(covariates, self.strata).predict_proba(covariates)
+        return left.T[int(len(self.names) == 2) :]
+
+
 @dataclass(frozen=True, eq=False)
-class Binary(Endpoint):
-    """Two classes: the controls, then the cases. Performance is balanced accuracy."""
+class Binary(Classes):
+    """Two classes: the controls, then the cases."""
 
     names: tuple[str, ...] = ("control", "case")
     roles = ("control", "case")
@@ -113,11 +204,6 @@ class Binary(Endpoint):
             swap[:, single] = is_case[single] != is_case[patients.exchanges(single, rng, count)]
         return self.strata ^ swap[:, patients.patient]
 
-    def ranker(
-        self, X: np.ndarray, standardised: np.ndarray, statistic: Statistic, forced: Sequence[int]
-    ) -> Ranker:
-        return Ranker(X, standardised, statistic, forced)
-
     def effects(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The cases' mean less the controls', and the pooled standard deviation."""
         controls, cases = X[self.strata == 0], X[self.strata == 1]
@@ -125,14 +211,17 @@ class Binary(Endpoint):
         return cases.mean(axis=0) - controls.mean(axis=0), np.sqrt(squares / (len(X) - 2))
 
     def measure(
-        self, scores: np.ndarray, patients: Patients, boundary: ArrayLike = 0
+        self, scores: np.ndarray, patients: Patients, folds: np.ndarray | None = None
     ) -> np.ndarray:
-        """Sensitivity, specificity and AUC. A case is called above the `boundary`."""
-        return metrics.measure(scores, patients, boundary)
+        """Sensitivity, specificity and AUC."""
+        return metrics.measure(scores, patients)
+
+    def accuracy(self, measures: np.ndarray) -> np.ndarray:
+        return measures[:2].mean(axis=0)
 
 
-class Multiclass(Endpoint):
-    """Three or more classes. They can be counted and classified, but not yet planned for."""
+class Multiclass(Classes):
+    """Three or more classes, which one panel serves."""
 
     @property
     def roles(self) -> tuple[str, ...]:
@@ -142,10 +231,23 @@ class Multiclass(Endpoint):
     def chance(self) -> float:
         return 1 / len(self.names)
 
-    def _refuse(self, *_: object, **__: object) -> NoReturn:
-        raise _not_two(len(self.names))
+    def require_contrast(self) -> None:
+        super().require_contrast()
+        if min(sizes := self.sizes()) < 2:
+            raise DesignError(
+                f"The labels hold {len(sizes)} classes, and {self.names[np.argmin(sizes)]!r} has "
+                "fewer than 2 samples. Merge it into another or leave it out. If the labels are "
+                "times to an event, give Survival(time, event) in their place."
+            )
 
-    permutations = ranker = effects = measure = _refuse
+    def measure(
+        self, scores: np.ndarray, patients: Patients, folds: np.ndarray | None = None
+    ) -> np.ndarray:
+        """The confusion matrix of the classes called, row by row."""
+        return metrics.confusion(scores, patients).reshape(-1, *scores.shape[:-1])
+
+    def accuracy(self, measures: np.ndarray) -> np.ndarray:
+        return measures[:: len(self.names) + 1].mean(axis=0)
 
 
 def categorical(y: np.ndarray, names: Sequence[str]) -> Endpoint:
@@ -153,7 +255,15 @@ def categorical(y: np.ndarray, names: Sequence[str]) -> Endpoint:
     return (Binary if len(names) == 2 else Multiclass)(y, tuple(names))
 
 
-def check_data(X: ArrayLike, y: ArrayLike | Endpoint) -> tuple[np.ndarray, Endpoint]:
+def check_data(X: ArrayLike, y: ArrayLike | Endpoint) -> tuple[np.ndarray, Binary]:
+    """`check_endpoint`, for what serves two classes only."""
+    values, endpoint = check_endpoint(X, y)
+    if not isinstance(endpoint, Binary):
+        raise _not_two(endpoint)
+    return values, endpoint
+
+
+def check_endpoint(X: ArrayLike, y: ArrayLike | Endpoint) -> tuple[np.ndarray, Endpoint]:
     """Float values, and the endpoint. Of two labels, the one that sorts last is the case."""
     if not isinstance(y, Endpoint):
         y = categorical(check_codes(y, "label"), np.unique(y).astype(str).tolist())
@@ -165,8 +275,7 @@ def check_data(X: ArrayLike, y: ArrayLike | Endpoint) -> tuple[np.ndarray, Endpo
         )
     if not np.isfinite(values).all():
         raise DesignError("X holds missing or infinite values. Impute or remove them first.")
-    if isinstance(y, Multiclass):
-        raise _not_two(len(y.names))
+    y.require_contrast()
     return values, y
 
 
@@ -177,6 +286,7 @@ def rank_genes(
     statistic: Statistic = "t",
     top: int | None = None,
     forced: Sequence[int] = (),
+    covariates: Any = None,
 ) -> np.ndarray:
     """Rank the genes on all samples.
 
@@ -187,33 +297,41 @@ def rank_genes(
     X : array-like of shape (n_samples, n_genes)
         Expression on a log-like scale.
     y : array-like of shape (n_samples,) or Endpoint
-        Two classes.
+        Classes, or a `Survival`. Three or more classes each add their best marker in turn.
     statistic : {"t", "moderated", "wilcoxon"}
         "moderated" is |difference of means| / (the gene's pooled standard deviation + the mean of
-        those of all genes).
+        those of all genes). For a `Survival`, "t" is the Cox score, and "moderated" damps it alike.
     top : int, optional
         How many genes to return; all by default.
     forced : sequence of int
         Columns that lead the ranking whatever their scores.
+    covariates : array-like or data frame of shape (n_samples, n_covariates), optional
+        Genes are then ranked by what they add to these.
 
     Returns
     -------
     ndarray of shape (top,)
         Column indices, best first.
     """
-    X, endpoint = check_data(X, y)
+    X, endpoint = check_endpoint(X, y)
+    clinical = None if covariates is None else Covariates.of(covariates, len(X)).values
     top = X.shape[1] if top is None else top
     if not 1 <= top <= X.shape[1]:
         raise DesignError(f"A panel holds from 1 to {X.shape[1]} genes here, not {top}.")
     counts = np.bincount(endpoint.strata)
     members = np.argsort(endpoint.strata != np.arange(len(counts))[:, None], kind="stable")
-    ranker = endpoint.ranker(X, standardise(X), statistic, forced)
+    ranker = endpoint.ranker(X, standardise(X), statistic, forced, clinical)
     panels = ranker.top_genes(members[None], counts[None, None], np.zeros(1, int), top)
     return panels[0, 0].astype(int)
 
 
-def _not_two(n_classes: int) -> DesignError:
+def _not_two(endpoint: Endpoint) -> DesignError:
+    if isinstance(endpoint, Classes):
+        return DesignError(
+            f"Exactly two classes are needed, but the labels hold {len(endpoint.names)}. "
+            "Choose a case and a control class, or measure the trade-off of all with `tradeoff`."
+        )
     return DesignError(
-        f"Exactly two classes are needed, but the labels hold {n_classes}. "
-        "Choose a case and a control class."
+        "Exactly two classes are needed, but the outcome is a time to an event. "
+        "Measure its trade-off with `tradeoff`."
     )

@@ -23,7 +23,10 @@ class Estimator:
     def held_out_scores(
         self, repeat: Repeat, panels: np.ndarray, panel_sizes: np.ndarray
     ) -> np.ndarray:
-        """Scores (sizes, panel sizes, samples), positive for a sample called a case."""
+        """Scores (sizes, panel sizes, samples), positive for a sample called a case.
+
+        Of several classes, they are the class called.
+        """
         from sklearn.base import clone
 
         model = clone(self._classifier)
@@ -37,7 +40,7 @@ class Estimator:
                 for index, m in enumerate(panel_sizes):
                     model = model if refit_is_fresh else clone(model)
                     model.fit(genes[train, :m], repeat.y[train], **options)
-                    scores[size, index, test] = _case_scores(model, genes[test, :m])
+                    scores[size, index, test] = _scores(model, genes[test, :m], repeat.y.max() + 1)
         return scores
 
 
@@ -57,7 +60,9 @@ def _weights_name(classifier: Any) -> str | None:
     return _weights_name(classifier.estimator) if hasattr(classifier, "refit") else None
 
 
-def _case_scores(model: Any, X: np.ndarray) -> np.ndarray:
+def _scores(model: Any, X: np.ndarray, n_classes: int) -> np.ndarray:
+    if n_classes > 2:
+        return model.predict(X)
     if hasattr(model, "decision_function"):
         return model.decision_function(X)
     if hasattr(model, "predict_proba"):

@@ -20,8 +20,8 @@ class Repeat:
     y: np.ndarray  # (samples,)
     test: np.ndarray  # (folds, samples)
     weights: np.ndarray  # (folds, samples): class weights; 0 outside the training set
-    members: np.ndarray  # (folds + 1, 2, samples): each class in the order drawn
-    counts: np.ndarray  # (folds + 1, sizes, 2): how many of them each Phase-1 size takes
+    members: np.ndarray  # (folds + 1, strata, samples): each stratum in the order drawn
+    counts: np.ndarray  # (folds + 1, sizes, strata): how many of them each Phase-1 size takes
     first_own: np.ndarray  # (folds + 1,): below this size, a fold has the repeat's own draw
 
     def tested(self) -> np.ndarray:
@@ -91,16 +91,18 @@ def draw_repeat(
         turn = rng.random((n_folds + 1, n_patients))
 
     # A draw takes one sample of each patient in turn; replicates follow, then the held-out.
-    available = np.vstack([train, np.ones_like(y, bool)])[:, None] & (y == [[0], [1]])
+    in_stratum = y == np.arange(len(patients.per_class))[:, None]
+    available = np.vstack([train, np.ones_like(y, bool)])[:, None] & in_stratum
     queue = turn[..., None, patients.patient] + _replicates(patients, rng) + 2 * ~available
     members = queue.argsort(axis=2)
     totals = available.sum(axis=2)
 
-    counts = np.tile(sizes[:, None], (len(members), 1, 2))
+    quotas = patients.quotas(sizes, n_folds)
+    counts = np.tile(quotas, (len(members), 1, 1))
     if reference:
         counts = np.concatenate([counts, totals[:, None]], axis=1)
     in_common = (members == members[-1]).all(axis=1).cumprod(axis=1).sum(axis=1)
-    first_own = np.searchsorted(sizes, in_common, side="right")
+    first_own = np.searchsorted(quotas.max(axis=1), in_common, side="right")
     first_own[-1] = 0
 
     weights = train.astype(float)
@@ -109,19 +111,23 @@ def draw_repeat(
     return Repeat(y, test, weights, members, counts, first_own)
 
 
-def class_weights(totals: np.ndarray) -> np.ndarray:
-    """scikit-learn's "balanced" weights, rounded so that both classes sum to exactly the same.
+def class_weights(totals: np.ndarray, wanted: np.ndarray | None = None) -> np.ndarray:
+    """scikit-learn's "balanced" weights, or those that give each class the `wanted` sum.
 
-    With every sample at its bound, a rounding error would push LIBSVM's bias to one extreme.
+    Those of two classes are rounded so that both sum to exactly the same. With every sample at its
+    bound, a rounding error would push LIBSVM's bias to one extreme.
     """
-    unit = totals.mean(axis=1) / totals.prod(axis=1)
+    wanted = totals.mean(axis=1) if wanted is None else wanted
+    if totals.shape[1] != 2 or not totals.all():
+        return wanted[:, None] / np.maximum(totals, 1)
+    unit = wanted / totals.prod(axis=1)
     return totals[:, ::-1] * np.round(unit * 2**30)[:, None] / 2**30
 
 
 def _replicates(patients: Patients, rng: np.random.Generator) -> np.ndarray:
     """False for one sample, at random, of each patient in each class."""
     order = rng.permutation(len(patients.y))
-    firsts = np.unique((2 * patients.patient + patients.y)[order], return_index=True)[1]
+    firsts = np.unique(patients.profile[order], return_index=True)[1]
     extra = np.ones(len(order), bool)
     extra[order[firsts]] = False
     return extra

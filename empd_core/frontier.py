@@ -13,7 +13,14 @@ from empd_core.threshold import OperatingPoint, binormal_accuracy
 # its reference keeps this share of the best reference's lead over chance.
 _LEAD_KEPT = 2 / 3
 
-Metric = Literal["relative accuracy", "balanced accuracy", "sensitivity", "specificity"]
+Metric = Literal[
+    "relative accuracy",
+    "balanced accuracy",
+    "sensitivity",
+    "specificity",
+    "worst-class sensitivity",
+    "gain",
+]
 
 
 @dataclass(frozen=True)
@@ -24,7 +31,9 @@ class Target:
     ----------
     level : float
         A share, such as 0.95.
-    metric : {"relative accuracy", "balanced accuracy", "sensitivity", "specificity"}
+    metric : str
+        "relative accuracy", "balanced accuracy", "sensitivity" or "specificity"; for three or more
+        classes also "worst-class sensitivity"; and beside covariates the "gain" in accuracy.
         Relative accuracy is a share of the reference: the balanced accuracy of a panel of the
         same size that was chosen on all training samples.
     point : OperatingPoint, optional
@@ -69,8 +78,17 @@ class Target:
     def is_relative(self) -> bool:
         return self.metric == "relative accuracy"
 
+    def unsuited(self) -> DesignError:
+        return DesignError(
+            f"A target for the {self.metric} does not suit this result. Sensitivity and "
+            "specificity need two classes, the worst-class sensitivity three or more, and the gain "
+            "covariates."
+        )
+
     def baseline(self, reference: np.ndarray) -> np.ndarray:
         """The accuracy of which `level` is a share, in the shape of `reference`."""
+        if self.metric not in ("relative accuracy", "balanced accuracy") and not self.is_clinical:
+            raise self.unsuited()
         return reference if self.is_relative else np.ones_like(reference)
 
     def accuracy(self, reference: np.ndarray, patients: Sequence[int] | None = None) -> np.ndarray:

@@ -20,13 +20,14 @@ def require_patients(
     patients = Patients.of(y, groups, batches)
     if patients.per_class.min() < FEWEST_PATIENTS:
         raise DesignError(
-            f"Too few patients: the smaller class has {patients.per_class.min()}, and at least "
-            f"{FEWEST_PATIENTS} are needed in each. Add samples, or merge labels into one class."
+            f"Too few patients: the {patients.rarest} class has {patients.per_class.min()}, and at "
+            f"least {FEWEST_PATIENTS} are needed in each. Add samples, or merge labels into one "
+            "class."
         )
     if patients.largest_draw(patients.default_folds()) < 2:
         raise DesignError(
-            "Too few patients: the smaller class is spread so thinly over the batches that none "
-            "can be held out for testing. Add samples of that class."
+            f"Too few patients: the {patients.rarest} class is spread so thinly over the batches "
+            "that none can be held out for testing. Add samples of that class."
         )
     return patients
 
@@ -35,22 +36,22 @@ def phase1_grid(
     patients: Patients, protocol: Protocol, sizes: ArrayLike | None, n_folds: int | None
 ) -> tuple[np.ndarray, int]:
     """The Phase-1 sizes, and the number of folds that leaves enough patients for them."""
-    smaller, larger = sorted(patients.per_class)
+    most_folds, why = patients.most_folds()
     everyone = len(patients.in_class)
     is_small = everyone <= _MOST_FOR_LEAVE_ONE_OUT
     one_out = n_folds == everyone or (n_folds is None and is_small)
     if protocol == "paper" and one_out and not patients.share_batches:
         folds = most_folds = everyone
     elif n_folds is None:
-        folds, most_folds = patients.default_folds(), larger
+        folds = patients.default_folds()
     else:
-        why = f"the larger class has {larger} patients"
-        folds = most_folds = int(check_sizes(n_folds, "folds", 2, larger, why)[0])
+        folds = most_folds = int(check_sizes(n_folds, "folds", 2, most_folds, why)[0])
     if sizes is None:
-        sizes = ladder_up_to(PHASE1_LADDER, patients.largest_draw(folds))
-    why = f"the smaller class has {smaller} patients and each fold holds some out for testing"
+        ladder = tuple(patients.strata_a_size * size for size in PHASE1_LADDER)
+        sizes = ladder_up_to(ladder, patients.largest_draw(folds))
+    why = f"{patients.limit_of_draws()} and each fold holds some out for testing"
     most = patients.largest_draw(most_folds)
-    checked = check_sizes(sizes, "patients per group in Phase 1", 2, most, why)
+    checked = check_sizes(sizes, f"{patients.size_unit} in Phase 1", 2, most, why)
     while patients.largest_draw(folds) < checked.max():
         folds += 1
     return checked, folds

@@ -1,4 +1,4 @@
-"""How well held-out scores separate two classes, and what a test's rates mean in the clinic."""
+"""How well held-out scores separate classes, and what a test's rates mean in the clinic."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -53,6 +53,14 @@ def rates(is_called_case: np.ndarray, patients: Patients) -> Rates:
     return Rates(
         (is_called_case @ cases).round(_DECIMALS), (~is_called_case @ controls).round(_DECIMALS)
     )
+
+
+def confusion(calls: np.ndarray, patients: Patients) -> np.ndarray:
+    """(true class, class called, ...): shares of the true class. Every patient counts once."""
+    labels = np.arange(len(patients.per_class))
+    shares = patients.sample_shares()[:, None] * (patients.y[:, None] == labels)
+    matrix = np.stack([(calls == label) @ shares for label in labels])
+    return np.moveaxis(matrix, -1, 0).round(_DECIMALS)
 
 
 def auc(scores: np.ndarray, patients: Patients) -> np.ndarray:

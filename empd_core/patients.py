@@ -17,6 +17,9 @@ class Patients:
     *stratum*, of which every training set has the same number in each class.
     """
 
+    # What a Phase-1 size counts, and how many equal classes' patients that amounts to.
+    size_unit, strata_a_size = "patients per group", 1
+
     def __init__(self, y: np.ndarray, patient: np.ndarray, batch: np.ndarray | None = None) -> None:
         self.y, self.patient = y, patient
         self.batch = patient if batch is None else batch
@@ -24,9 +27,10 @@ class Patients:
         np.add.at(self.samples_in, (patient, y), 1)
         self.in_class = self.samples_in > 0
         self.per_class = self.in_class.sum(axis=0)
+        self.profile = patient * len(self.per_class) + y  # by sample: replicates share one
 
         # A patient who was measured in several batches goes with that of their first sample.
-        self._batch = _renumbered(self.batch[np.unique(patient, return_index=True)[1]])
+        self._batch = _renumbered(self.batch[self.first_samples()])
         in_batch, alone = _totals(self.in_class, self._batch), np.bincount(self._batch) == 1
         is_large = ~alone & (in_batch > _LARGEST_SHARE_HELD_OUT * self.per_class).any(axis=1)
         self.share_batches = not alone.all()
@@ -56,19 +60,45 @@ class Patients:
     def subset(self, rows: np.ndarray) -> "Patients":
         return Patients.of(self.y[rows], self.patient[rows], self.batch[rows])
 
+    def first_samples(self) -> np.ndarray:
+        return np.unique(self.patient, return_index=True)[1]
+
     def default_folds(self) -> int:
         """One block of each class a fold; k-fold where that would be slow and gain little."""
         largest = int(self.per_class.max())
         folds = largest if largest <= 60 else 20 if self.per_class.sum() <= 500 else 10
         return min(folds, int((self._block_sizes > 0).sum(axis=0).max()))
 
+    def most_folds(self) -> tuple[int, str]:
+        """With the reason why there can be no more."""
+        largest, which = (
+            int(self.per_class.max()),
+            "larger" if len(self.per_class) == 2 else "largest",
+        )
+        return largest, f"the {which} class has {largest} patients"
+
     def largest_draw(self, n_folds: int) -> int:
-        """The patients of the smaller class that every training set of `study` keeps."""
+        """The largest Phase-1 size that every training set of `study` can fill."""
+        return int(self.always_trained(n_folds).min())
+
+    def limit_of_draws(self) -> str:
+        return f"the {self.rarest} class has {self.per_class.min()} patients"
+
+    @property
+    def rarest(self) -> str:
+        return "smaller" if len(self.per_class) == 2 else "smallest"
+
+    def quotas(self, sizes: np.ndarray, n_folds: int) -> np.ndarray:
+        """(sizes, classes): the patients that a draw of each size takes."""
+        return np.tile(sizes[:, None], len(self.per_class))
+
+    def always_trained(self, n_folds: int) -> np.ndarray:
+        """The patients of each class that every training set of `study` keeps."""
         left = self.per_class.copy()
         for cell, sizes in enumerate(self._block_sizes.T):
             blocks_a_fold = -(np.count_nonzero(sizes) // -n_folds)
             left[self.y[self._cell == cell][0]] -= np.sort(sizes)[-blocks_a_fold:].sum()
-        return int(left.min())
+        return left
 
     def sample_shares(self) -> np.ndarray:
         """Each sample's share of its class, so that every patient counts once."""
@@ -81,14 +111,31 @@ class Patients:
             stays[rng.permutation(np.flatnonzero(members))[: self.per_class.min()], label] = True
         return stays[self.patient, self.y]
 
-    def exchanges(self, among: np.ndarray, rng: np.random.Generator, count: int) -> np.ndarray:
+    def shuffles(self, rng: np.random.Generator, count: int, *, of_classes: bool) -> np.ndarray:
+        """(count, samples): the sample whose outcome each takes in a permutation.
+
+        A patient with samples in several classes has them shuffled; the others exchange theirs.
+        """
+        _, first, profile = np.unique(self.profile, return_index=True, return_inverse=True)
+        owner = self.patient[first]
+        source = (owner + rng.random((count, len(first)))).argsort(axis=1)
+        if len(single := np.flatnonzero(self.in_class.sum(axis=1) == 1)):
+            givers = self.exchanges(single, rng, count, of_classes=of_classes)
+            source[:, owner.searchsorted(single)] = owner.searchsorted(givers)
+        return first[source][:, profile]
+
+    def exchanges(
+        self, among: np.ndarray, rng: np.random.Generator, count: int, *, of_classes: bool = True
+    ) -> np.ndarray:
         """(count, among): the patient whose outcome each of `among` takes in a permutation.
 
         Outcomes are exchanged within a batch. Small batches of one class exchange theirs as
-        wholes, as patients in no batch do.
+        wholes, as patients in no batch do, if the outcome is the class and nothing more.
         """
         batch = self._batch[among]
         is_mixed = np.count_nonzero(_totals(self.in_class[among], batch), axis=1)[batch] > 1
+        if not of_classes:
+            is_mixed = np.bincount(batch)[batch] > 1
         stays = is_mixed | self._in_stratum[among]
         pool = np.where(stays, batch, -1)
         mover = np.where(stays, len(self.block) + among, batch)

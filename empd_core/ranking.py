@@ -5,7 +5,7 @@ that the draw reaches one of the wanted sizes.
 """
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, Protocol
 
 import numpy as np
 
@@ -18,11 +18,25 @@ from empd_core.kernels.simd import WIDE
 Statistic = Literal["moderated", "t", "wilcoxon"]
 STATISTICS: tuple[Statistic, ...] = ("moderated", "t", "wilcoxon")
 
-_FORCED = 1e37  # above any score
+FORCED = 1e37  # above any score
+
+
+class GeneRanker(Protocol):
+    n_genes: int
+
+    def top_genes(
+        self, members: np.ndarray, counts: np.ndarray, first: np.ndarray, top: int
+    ) -> np.ndarray:
+        """The best genes of each draw at each size, best first: (draws, sizes, top).
+
+        members : (draws, strata, samples) each stratum's samples in the order drawn
+        counts : (draws, sizes, strata) how many of them each size takes
+        first : (draws,) sizes before this one are skipped
+        """
 
 
 class Ranker:
-    """Holds the samples in the layout that the kernels read."""
+    """For two classes. It holds the samples in the layout that the kernels read."""
 
     def __init__(
         self,
@@ -33,25 +47,17 @@ class Ranker:
     ) -> None:
         check_choice("statistic", statistic, STATISTICS)
         self.n_genes = X.shape[1]
-        self._forced = np.unique(np.asarray(forced, np.int64))
-        if not np.isin(self._forced, np.arange(self.n_genes)).all():
-            raise DesignError(f"Forced genes are column numbers from 0 to {self.n_genes - 1}.")
+        self._forced = check_forced(forced, self.n_genes)
         self._moderated = statistic == "moderated"
-        values = _centred(X) if self._moderated else standardised
-        self._values = _in_blocks(values, np.float32)
+        values = centred(X) if self._moderated else standardised
+        self._values = in_blocks(values, np.float32)
         ranks = _dense_ranks(X) if statistic == "wilcoxon" else np.empty((0, 0))
         in_a_byte = len(ranks) <= 2 * MOST_IN_A_BYTE  # twice as many genes at a time
-        self._ranks = _in_blocks(ranks - len(ranks) // 2, np.int8 if in_a_byte else np.int16)
+        self._ranks = in_blocks(ranks - len(ranks) // 2, np.int8 if in_a_byte else np.int16)
 
     def top_genes(
         self, members: np.ndarray, counts: np.ndarray, first: np.ndarray, top: int
     ) -> np.ndarray:
-        """The best genes of each draw at each size, best first: (draws, sizes, top).
-
-        members : (draws, 2, samples) each class's samples in the order drawn
-        counts : (draws, sizes, 2) how many of them each size takes
-        first : (draws,) sizes before this one are skipped
-        """
         panels = np.zeros((*counts.shape[:2], top), np.int32)
         width = len(self._values) * WIDE
         scores = simd.aligned_zeros(counts.shape[1], width)
@@ -60,6 +66,13 @@ class Ranker:
         arrays = (self._values, self._ranks, members, counts, first, scores, spreads, scratch)
         _rank_draws(*arrays, panels, self._forced, self.n_genes)
         return panels
+
+
+def check_forced(forced: Sequence[int], n_genes: int) -> np.ndarray:
+    columns = np.unique(np.asarray(forced, np.int64))
+    if not np.isin(columns, np.arange(n_genes)).all():
+        raise DesignError(f"Forced genes are column numbers from 0 to {n_genes - 1}.")
+    return columns
 
 
 def standardise(X: np.ndarray) -> np.ndarray:
@@ -71,11 +84,11 @@ def standardise(X: np.ndarray) -> np.ndarray:
     return centred.astype(np.float32)
 
 
-def _centred(X: np.ndarray) -> np.ndarray:
+def centred(X: np.ndarray) -> np.ndarray:
     """The genes in one common unit, which float32 can square whatever the data's scale."""
-    centred = X - X[0]
-    centred /= max(centred.max(), -centred.min()) or 1
-    return centred
+    values = X - X[0]
+    values /= max(values.max(), -values.min()) or 1
+    return values
 
 
 def _dense_ranks(X: np.ndarray) -> np.ndarray:
@@ -87,7 +100,7 @@ def _dense_ranks(X: np.ndarray) -> np.ndarray:
     return ranks.T
 
 
-def _in_blocks(matrix: np.ndarray, dtype: type) -> np.ndarray:
+def in_blocks(matrix: np.ndarray, dtype: type) -> np.ndarray:
     """Samples x genes as blocks x samples x WIDE genes."""
     starts = range(0, matrix.shape[1], WIDE)
     blocks = simd.aligned_zeros(len(starts), len(matrix), WIDE, dtype=dtype)
@@ -126,5 +139,5 @@ def _rank_draws(
             for padding in range(n_genes, scores.shape[1]):
                 scores[size, padding] = -1
             for gene in forced:
-                scores[size, gene] = _FORCED
+                scores[size, gene] = FORCED
             select_top(scores[size], panels[draw, size], scratch, candidates, tied)

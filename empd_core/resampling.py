@@ -11,7 +11,7 @@ from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
 
 from empd_core.folds import Repeat
-from empd_core.ranking import Ranker
+from empd_core.ranking import GeneRanker
 
 Progress = Callable[[float], None]
 
@@ -30,13 +30,17 @@ class FoldScorer(Protocol):
     def held_out_scores(
         self, repeat: Repeat, panels: np.ndarray, panel_sizes: np.ndarray
     ) -> np.ndarray:
-        """Of shape (sizes, panel sizes, samples), positive for a sample called a case."""
+        """Of shape (sizes, panel sizes, samples), and 0 for a sample that no fold tests.
+
+        A score is positive for a sample called a case, or higher for an earlier event. Of several
+        classes, it is the class called.
+        """
 
 
 @dataclass(frozen=True)
 class Outcome:
     repeat: Repeat
-    scores: np.ndarray  # (sizes, panel sizes, samples): positive for a sample called a case
+    scores: np.ndarray  # (sizes, panel sizes, samples), as a `FoldScorer` gives them
     panels: np.ndarray  # (sizes, largest panel): the genes of the repeat's own draw
 
 
@@ -52,7 +56,7 @@ def fold_work(n_samples: int, n_genes: int, n_sizes: int, panel_sizes: np.ndarra
 
 
 def run_repeats(
-    ranker: Ranker,
+    ranker: GeneRanker,
     classifier: FoldScorer,
     repeats: Iterable[Repeat],
     n_repeats: int,
@@ -92,14 +96,14 @@ def run_repeats(
 
 
 def _score_folds(
-    ranker: Ranker, classifier: FoldScorer, panel_sizes: np.ndarray, unit: Repeat
+    ranker: GeneRanker, classifier: FoldScorer, panel_sizes: np.ndarray, unit: Repeat
 ) -> tuple[np.ndarray, np.ndarray]:
     panels = ranker.top_genes(unit.members, unit.counts, unit.first_own, panel_sizes[-1])
     return classifier.held_out_scores(unit, panels, panel_sizes), panels[-1].copy()
 
 
 def _units_in(
-    repeat: Repeat, ranker: Ranker, classifier: FoldScorer, panel_sizes: np.ndarray
+    repeat: Repeat, ranker: GeneRanker, classifier: FoldScorer, panel_sizes: np.ndarray
 ) -> int:
     """It depends on the problem alone, since a fit starts from the one before it in its unit."""
     n_folds, n_sizes = len(repeat.test), repeat.counts.shape[1]

@@ -20,7 +20,7 @@ from empd_core.assumptions.result import (
 )
 from empd_core.assumptions.training import CLASS_RATIOS, TRAINED_SIZES, Training
 from empd_core.checks import check_choice, check_sizes
-from empd_core.evaluation import fold_scorer
+from empd_core.classifiers import fold_scorer
 from empd_core.grids import panel_grid
 from empd_core.ranking import STATISTICS, Statistic
 from empd_core.resampling import FoldScorer, Progress

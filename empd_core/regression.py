@@ -1,0 +1,133 @@
+"""Ranks genes by a regression on each draw, for several classes and beside covariates."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from empd_core.checks import DesignError, check_choice
+from empd_core.covariates import COVARIATE_PENALTY
+from empd_core.kernels import kernel, simd
+from empd_core.kernels.selection import select_top
+from empd_core.kernels.simd import WIDE
+from empd_core.ranking import FORCED, STATISTICS, Statistic, centred, check_forced
+
+LOST_TO_ROUNDING = 1e-5  # of a sum of squares in float32: no smaller remainder can be trusted
+_NO_SPREAD = 1e-20
+
+
+class RegressionRanker(ABC):
+    """Scores a gene by its effect over its spread, to which "moderated" adds the mean spread.
+
+    There may be several lists of effects, such as one for each class. They fill the panel in turn.
+    """
+
+    def __init__(
+        self,
+        X: np.ndarray,
+        standardised: np.ndarray,
+        statistic: Statistic,
+        forced: Sequence[int],
+        covariates: np.ndarray | None,
+    ) -> None:
+        check_choice("statistic", statistic, STATISTICS)
+        if statistic == "wilcoxon":
+            raise DesignError(
+                "Wilcoxon's rank sum compares two classes without covariates. "
+                "Choose the statistic moderated or t."
+            )
+        self.n_genes, self._covariates = X.shape[1], covariates
+        self._forced, self._moderated = check_forced(forced, self.n_genes), statistic == "moderated"
+        self._values = standardised
+        if self._moderated:
+            values = centred(X)
+            self._values = (values - values.mean(axis=0)).astype(np.float32)
+
+    @abstractmethod
+    def effects(self, members: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Of one draw: absolute effects (sizes, lists, genes), and spreads (sizes, 1, genes)."""
+
+    def top_genes(
+        self, members: np.ndarray, counts: np.ndarray, first: np.ndarray, top: int
+    ) -> np.ndarray:
+        panels = np.zeros((*counts.shape[:2], top), np.int32)
+        width = simd.padded(self.n_genes, WIDE)
+        for draw in np.flatnonzero(first < counts.shape[1]):
+            effects, spreads = self.effects(members[draw], counts[draw, first[draw] :])
+            spreads += self._moderated * spreads.mean(axis=2, keepdims=True) + _NO_SPREAD
+            scores = np.full((*effects.shape[:2], width), -1, np.float32)
+            np.divide(effects, spreads, out=scores[..., : self.n_genes])
+            scores[..., self._forced] = FORCED
+            _take_turns(scores, panels[draw, first[draw] :], np.empty(width + WIDE, np.float32))
+        return panels
+
+
+class ClassRanker(RegressionRanker):
+    """Regresses each gene on the classes and any covariates.
+
+    A class's effect is the distance from its mean to the nearest other class's. Against the rest as
+    a whole, the markers of one easy class would lead every list.
+    """
+
+    def __init__(
+        self,
+        X: np.ndarray,
+        standardised: np.ndarray,
+        statistic: Statistic,
+        forced: Sequence[int],
+        covariates: np.ndarray | None,
+        y: np.ndarray,
+    ) -> None:
+        super().__init__(X, standardised, statistic, forced, covariates)
+        self._y, self._squares = y, np.square(self._values)
+        classes = np.eye(y.max() + 1)[y]
+        self._terms = (classes if covariates is None else np.c_[classes, covariates]).T
+        self._penalty = np.diag(COVARIATE_PENALTY * (np.arange(len(self._terms)) > y.max()))
+
+    def effects(self, members: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        (n_sizes, n_classes), n_samples = counts.shape, len(self._y)
+        drawn = members.argsort(axis=1)[self._y, np.arange(n_samples)] < counts[:, self._y]
+        terms = self._terms * drawn[:, None]
+        # Orthonormal terms keep the sums of squares accurate in float32.
+        whitening = np.linalg.inv(np.linalg.cholesky(terms @ self._terms.T + self._penalty))
+        basis = (whitening @ terms).astype(np.float32).reshape(-1, n_samples)
+        parts = (basis @ self._values).reshape(n_sizes, -1, self.n_genes)
+        means = whitening.mT[:, :n_classes].astype(np.float32) @ parts
+        squares = drawn.astype(np.float32) @ self._squares
+        left = np.maximum(
+            squares - np.einsum("stg,stg->sg", parts, parts), LOST_TO_ROUNDING * squares
+        )
+        # Of two classes, both have the same list.
+        return _to_nearest(means)[:, : n_classes if n_classes > 2 else 1], np.sqrt(left)[:, None]
+
+
+@kernel
+def _to_nearest(means: np.ndarray) -> np.ndarray:
+    nearest = np.full(means.shape, np.inf, np.float32)
+    for size in range(len(means)):
+        for label in range(means.shape[1]):
+            own, least = means[size, label], nearest[size, label]
+            for other in range(means.shape[1]):
+                if other != label:
+                    theirs = means[size, other]
+                    for gene in range(len(own)):
+                        least[gene] = min(least[gene], abs(own[gene] - theirs[gene]))
+    return nearest
+
+
+@kernel
+def _take_turns(scores: np.ndarray, panels: np.ndarray, scratch: np.ndarray) -> None:
+    """Each list in turn adds its best gene that the panel lacks."""
+    n_lists, top = scores.shape[1], panels.shape[1]
+    best, tied = np.empty((n_lists, top), np.int32), np.empty(top, np.int32)
+    candidates = np.empty(scores.shape[2] + 1, np.int32)
+    for size in range(len(scores)):
+        for turn in range(n_lists):
+            select_top(scores[size, turn], best[turn], scratch, candidates, tied)
+        is_taken, next_best = np.zeros(scores.shape[2], np.bool_), np.zeros(n_lists, np.int64)
+        for place in range(top):
+            turn = place % n_lists
+            while is_taken[best[turn, next_best[turn]]]:
+                next_best[turn] += 1
+            panels[size, place] = best[turn, next_best[turn]]
+            is_taken[panels[size, place]] = True
