@@ -145,10 +145,8 @@ class Classes(Endpoint):
     """Each stratum is a class. Performance is balanced accuracy: the classes' mean sensitivity."""
 
     def require_contrast(self) -> None:
-        if len(self.names) < 2:
-            raise DesignError(
-                f"At least two classes are needed, but the labels hold {len(self.names)}."
-            )
+        if (held := np.count_nonzero(self.sizes())) < 2:
+            raise DesignError(f"At least two classes are needed, but the labels hold {held}.")
 
     def patients(self, groups: ArrayLike | None, batches: ArrayLike | None) -> Patients:
         return require_patients(self.strata, groups, batches)

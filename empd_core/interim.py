@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri, softmax
 
 from empd_core.forecasting.result import Question
-from empd_core.result import Tradeoff
+from empd_core.result import Tradeoff, require_plain
 from empd_core.sample_size import accuracy_interval
 from empd_core.signal import SIGNIFICANCE, SignalTest, design_bar, effective_size
 
@@ -98,6 +98,7 @@ class Interim:
 
 def supports_design(signal: SignalTest, measured: Tradeoff) -> bool:
     """Whether the decision is to go, which depends on neither the question nor the study."""
+    require_plain(measured, "The interim look")
     return signal.clears_bar and not _is_too_weak(signal, measured)
 
 
@@ -140,6 +141,7 @@ def assess(
     external : bool
         Whether the pilot is someone else's, so that the next look is at new patients alone.
     """
+    require_plain(measured, "The interim look")
     if signal.effect_limit is None:
         return None
     limits = signal.effect_limit, _accuracy_limit(signal.effect_limit, measured)

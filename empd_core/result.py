@@ -258,6 +258,14 @@ class AdjustedTradeoff(Tradeoff):
     baselines: np.ndarray
 
 
+def require_plain(measured: BaseTradeoff | None, what: str) -> None:
+    """For rules that were fitted on studies of two classes without covariates."""
+    if measured is not None and type(measured) is not Tradeoff:
+        raise DesignError(
+            f"{what} serves two classes without covariates, and this trade-off is of another kind."
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class MulticlassTradeoff(BaseTradeoff):
     """Every design's held-out performance for three or more classes.

@@ -21,7 +21,7 @@ from empd_core.grids import (
 )
 from empd_core.ranking import Statistic
 from empd_core.resampling import Progress
-from empd_core.result import Tradeoff
+from empd_core.result import Tradeoff, require_plain
 from empd_core.signal import SignalTest
 
 LARGEST_PANEL = 500  # beyond the last knot the forecast is level
@@ -41,6 +41,7 @@ def forecast(
     batches: ArrayLike | None = None,
     statistic: Statistic = "t",
     forced: Sequence[int] = (),
+    covariates: None = None,
     classifier: Any = None,
     standardise: bool = True,
     signal: SignalTest | None = None,
@@ -69,6 +70,8 @@ def forecast(
         Patients per class in discovery, and genes; by default as far as is supported.
     groups, batches, statistic, forced, classifier, standardise, progress
         As for `tradeoff`.
+    covariates : None
+        They are refused, as is any other outcome than two classes: no back-test covers them.
     signal : SignalTest, optional
         The pilot's, if that has been run.
     measured : Tradeoff, optional
@@ -79,6 +82,11 @@ def forecast(
     Forecast
     """
     X, endpoint = check_data(X, y)
+    if covariates is not None:
+        raise DesignError(
+            "What genes add to covariates cannot be forecast. Measure it with `tradeoff`."
+        )
+    require_plain(measured, "A forecast")
     patients = require_patients(endpoint.strata, groups, batches)
     held, genes = tuple(patients.per_class.tolist()), (len(set(forced)), X.shape[1])
     check_choice("question", question or CAUTIOUS, QUESTIONS)

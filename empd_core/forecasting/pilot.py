@@ -9,7 +9,8 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 from scipy.special import ndtri
 
-from empd_core.evaluation import is_compiled, tradeoff
+from empd_core.classifiers import is_compiled
+from empd_core.evaluation import tradeoff
 from empd_core.forecasting.adjustment import Adjustment
 from empd_core.forecasting.curve import Terms
 from empd_core.forecasting.genes import Correlations, gene_correlations, gene_strengths
