@@ -17,8 +17,9 @@ from empd_core.survival.cox import Cox, RiskSets, clinical_hazards
 from empd_core.survival.metrics import concordance
 from empd_core.survival.ranking import CoxRanker
 
-# Patients are compared within a fold, so more folds would leave fewer pairs and a noisier C.
-_FOLDS, _PATIENTS_A_FOLD = 5, 4
+# Patients are compared within a fold. More folds train on more, but leave fewer pairs for C.
+_FEWEST_FOLDS, _MOST_FOLDS = 5, 10
+_PATIENTS_A_FOLD, _FEWEST_A_FOLD = 9, 4
 _MOST_NAMED = 5
 
 
@@ -142,12 +143,12 @@ class FollowedPatients(Patients):
     size_unit, strata_a_size = "patients", 2
 
     def default_folds(self) -> int:
-        wanted = min(_FOLDS, len(self.in_class) // _PATIENTS_A_FOLD)
+        wanted = min(max(len(self.in_class) // _PATIENTS_A_FOLD, _FEWEST_FOLDS), _MOST_FOLDS)
         return min(wanted, self.most_folds()[0], super().default_folds())
 
     def most_folds(self) -> tuple[int, str]:
-        most = min(int(self.per_class[-1]), len(self.in_class) // _PATIENTS_A_FOLD)
-        return most, f"a fold needs an event and about {_PATIENTS_A_FOLD} patients to compare"
+        most = min(int(self.per_class[-1]), len(self.in_class) // _FEWEST_A_FOLD)
+        return most, f"a fold needs an event and about {_FEWEST_A_FOLD} patients to compare"
 
     def largest_draw(self, n_folds: int) -> int:
         return int(self.always_trained(n_folds).sum())
