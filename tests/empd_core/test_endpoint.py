@@ -24,8 +24,8 @@ def test_effects_give_students_t():
     np.testing.assert_allclose(t, ttest_ind(X[Y == 1], X[Y == 0]).statistic)
 
 
-def test_several_classes_are_counted_but_not_planned_for():
+def test_several_classes_are_counted_and_need_four_patients_each():
     endpoint = categorical(np.arange(11) % 3, "abc")
     assert (endpoint.sizes(), endpoint.n_paired(np.arange(11) // 3)) == ((4, 4, 3), 3)
-    with pytest.raises(DesignError, match="labels hold 3"):
+    with pytest.raises(DesignError, match="smallest class has 3"):
         tradeoff(X, endpoint)
