@@ -22,7 +22,6 @@ from sklearn.svm import SVC
 from benchmarks.cohorts import cohorts_folder, load_dataset
 from empd_core import Survival, signal_test, tradeoff
 from empd_core.ranking import standardise
-from empd_core.survival import KaplanMeier, concordance, fit_cox
 from empd_core.survival.cox import PENALTY_A_GENE
 
 PAPER: dict[str, Any] = {"statistic": "t", "classifier": None}
@@ -77,16 +76,16 @@ def gaps_to_lifelines(X: np.ndarray, outcome: Survival) -> dict[str, float]:
     """The largest difference in each figure, with all the columns of `X` as a panel."""
     Z, times, events = standardise(X).astype(float), outcome.time, outcome.event
     penalty, horizon = PENALTY_A_GENE * Z.shape[1], float(np.median(times))
-    ours = fit_cox(Z, times, events)
+    ours = outcome.fit(Z)
     theirs = lifelines_fit(Z, outcome, penalty, fit_options={"precision": 1e-9})
     their_risks = 1 - theirs.predict_survival_function(pd.DataFrame(Z)).loc[:horizon].iloc[-1]
     scores = ours.scores(Z).round(1)  # so that some are tied
-    curve, their_curve = KaplanMeier.of(times, events), KaplanMeierFitter().fit(times, events)
+    curve, their_curve = outcome.kaplan_meier(), KaplanMeierFitter().fit(times, events)
     gaps = {
         "Cox scores": cox_scores(X, outcome) - [lifelines_score(gene, outcome) for gene in Z.T],
         "coefficients": ours.weights - theirs.params_,
         "risk": ours.risk(Z, horizon) - their_risks,
-        "C": concordance(scores, times, events) - concordance_index(times, -scores, events),
+        "C": outcome.concordance(scores) - concordance_index(times, -scores, events),
         "Kaplan-Meier": curve.survival - their_curve.predict(curve.times),
         "at risk": curve.at_risk - their_curve.event_table.at_risk[curve.times],
     }

@@ -68,8 +68,8 @@ def _encoded(name: object, column: Any) -> np.ndarray:
     """(samples, columns), with NaN for a gap."""
     import pandas as pd
 
-    text = column.astype(str).str.strip()
-    is_gap = (column.isna() | text.str.lower().isin(["", "na", "n/a", "nan"])).to_numpy()
+    text = column.astype(str).str.strip().str.lower()
+    is_gap = (column.isna() | text.isin(["", "na", "n/a", "nan"])).to_numpy()
     numbers = pd.to_numeric(text[~is_gap], errors="coerce").to_numpy(float)
     if column.dtype == "category" or np.isnan(numbers).any():
         categories, codes = np.unique(text[~is_gap].to_numpy(str), return_inverse=True)

@@ -114,7 +114,9 @@ def tradeoff(
         )
         for index in range(repeats)
     )
-    designs, references, baselines, panels = [], [], [], []
+    designs, panels = [], []
+    references: list[np.ndarray] = []
+    baselines: list[float] = []
     kept: list[tuple[np.ndarray, np.ndarray]] = []
     for outcome in run_repeats(
         ranker, model, plans, repeats, lengths, n_jobs=n_jobs, progress=progress
@@ -123,7 +125,7 @@ def tradeoff(
         accuracy = endpoint.accuracy(measures)
         designs.append(measures[:, rows][:, :, columns])
         references.extend(accuracy[len(sizes) :, columns])
-        baselines.extend(accuracy[0, len(lengths) :])
+        baselines.extend(accuracy[0, len(lengths) :])  # a last panel is the covariates alone
         panels.append(outcome.panels[rows])
         if HeldOutScores.has_room(len(kept), outcome.scores):
             kept.append((outcome.scores[rows][:, columns], outcome.repeat.test))

@@ -14,6 +14,7 @@ from empd_core.ranking import FORCED, STATISTICS, Statistic, centred, check_forc
 
 LOST_TO_ROUNDING = 1e-5  # of a sum of squares in float32: no smaller remainder can be trusted
 _NO_SPREAD = 1e-20
+_ANOTHERS_MARKER = 1e-3  # puts a gene at the end of a list, yet before one that never varies
 
 
 class RegressionRanker(ABC):
@@ -65,8 +66,10 @@ class RegressionRanker(ABC):
 class ClassRanker(RegressionRanker):
     """Regresses each gene on the classes and any covariates.
 
-    A class's effect is the distance from its mean to the nearest other class's. Against the rest as
-    a whole, the markers of one easy class would lead every list.
+    Each of several classes has two lists. One is by the distance from its mean to the nearest other
+    class's, which finds what parts it from a close relative. The other is by the distance to the
+    mean of all classes, among the genes in which no class lies further out. Without that condition,
+    the markers of one easy class would lead every list.
     """
 
     def __init__(
@@ -97,22 +100,36 @@ class ClassRanker(RegressionRanker):
         left = np.maximum(
             squares - np.einsum("stg,stg->sg", parts, parts), LOST_TO_ROUNDING * squares
         )
-        # Of two classes, both have the same list.
-        return _to_nearest(means)[:, : n_classes if n_classes > 2 else 1], np.sqrt(left)[:, None]
+        effects = np.abs(means[:, :1] - means[:, 1:]) if n_classes == 2 else _class_effects(means)
+        return effects, np.sqrt(left)[:, None]
 
 
 @kernel
-def _to_nearest(means: np.ndarray) -> np.ndarray:
-    nearest = np.full(means.shape, np.inf, np.float32)
-    for size in range(len(means)):
-        for label in range(means.shape[1]):
-            own, least = means[size, label], nearest[size, label]
-            for other in range(means.shape[1]):
+def _class_effects(means: np.ndarray) -> np.ndarray:
+    """From (sizes, classes, genes): every class's first list, then every class's second."""
+    n_sizes, n_classes, n_genes = means.shape
+    effects = np.full((n_sizes, 2 * n_classes, n_genes), np.inf, np.float32)
+    for size in range(n_sizes):
+        centre, furthest = np.zeros(n_genes, np.float32), np.zeros(n_genes, np.float32)
+        for label in range(n_classes):
+            own, nearest = means[size, label], effects[size, label]
+            for gene in range(n_genes):
+                centre[gene] += own[gene] / np.float32(n_classes)
+            for other in range(n_classes):
                 if other != label:
                     theirs = means[size, other]
-                    for gene in range(len(own)):
-                        least[gene] = min(least[gene], abs(own[gene] - theirs[gene]))
-    return nearest
+                    for gene in range(n_genes):
+                        nearest[gene] = min(nearest[gene], abs(own[gene] - theirs[gene]))
+        for label in range(n_classes):
+            own, out = means[size, label], effects[size, n_classes + label]
+            for gene in range(n_genes):
+                out[gene] = abs(own[gene] - centre[gene])
+                furthest[gene] = max(furthest[gene], out[gene])
+        for label in range(n_classes):
+            out = effects[size, n_classes + label]
+            for gene in range(n_genes):
+                out[gene] *= np.float32(1 if out[gene] == furthest[gene] else _ANOTHERS_MARKER)
+    return effects
 
 
 @kernel

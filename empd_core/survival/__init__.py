@@ -1,8 +1,8 @@
 """The time to an event: its endpoint, ranking, model, metrics and result."""
 
-from empd_core.survival.cox import CoxModel, fit_cox
+from empd_core.survival.cox import CoxModel
 from empd_core.survival.endpoint import Survival
-from empd_core.survival.metrics import KaplanMeier, concordance
+from empd_core.survival.metrics import KaplanMeier
 from empd_core.survival.result import SurvivalTradeoff
 
-__all__ = ["CoxModel", "KaplanMeier", "Survival", "SurvivalTradeoff", "concordance", "fit_cox"]
+__all__ = ["CoxModel", "KaplanMeier", "Survival", "SurvivalTradeoff"]

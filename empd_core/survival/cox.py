@@ -89,7 +89,6 @@ class CoxModel:
 def fit_cox(
     standardised: np.ndarray, time: np.ndarray, event: np.ndarray, n_covariates: int = 0
 ) -> CoxModel:
-    """The model that the engine fits in a fold. The first `n_covariates` columns are not genes."""
     sets, penalties = RiskSets.of(time, event), _penalties(standardised.shape[1], n_covariates)
     weights = fit_weights(standardised[sets.rows], sets, penalties)
     times, place = np.unique(time, return_inverse=True)

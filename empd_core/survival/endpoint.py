@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from empd_core.checks import DesignError
-from empd_core.endpoint import Endpoint
+from empd_core.endpoint import Endpoint, check_endpoint
 from empd_core.grids import FEWEST_PATIENTS
 from empd_core.patients import Patients
 from empd_core.ranking import GeneRanker, Statistic
 from empd_core.resampling import FoldScorer
-from empd_core.survival.cox import Cox, RiskSets, clinical_hazards
-from empd_core.survival.metrics import concordance
+from empd_core.survival.cox import Cox, CoxModel, RiskSets, clinical_hazards, fit_cox
+from empd_core.survival.metrics import KaplanMeier, concordance
 from empd_core.survival.ranking import CoxRanker
 
 # Patients are compared within a fold. More folds train on more, but leave fewer pairs for C.
@@ -61,6 +61,18 @@ class Survival(Endpoint):
 
     def subset(self, rows: np.ndarray) -> "Survival":
         return Survival(self.time[rows], self.strata[rows])
+
+    def fit(self, standardised: ArrayLike, n_covariates: int = 0) -> CoxModel:
+        """The model of a fold, on all samples. The first `n_covariates` columns are not genes."""
+        return fit_cox(check_endpoint(standardised, self)[0], self.time, self.event, n_covariates)
+
+    def concordance(self, scores: ArrayLike) -> float:
+        """Harrell's C of one model's risk scores."""
+        column = check_endpoint(np.reshape(scores, (-1, 1)), self)[0]
+        return float(concordance(column[:, 0], self.time, self.event))
+
+    def kaplan_meier(self) -> KaplanMeier:
+        return KaplanMeier.of(self.time, self.event)
 
     def outcomes(self) -> tuple[np.ndarray, ...]:
         return self.strata, self.time

@@ -40,7 +40,7 @@ class CoxRanker(RegressionRanker):
             drawn = members[np.arange(members.shape[1]) < taken[:, None]]
             sets = RiskSets.of(self._time, self._event, drawn)
             hazards = clinical_hazards(sets, self._covariates)
-            shared = np.empty((0, len(drawn)))
+            shared: np.ndarray = np.empty((0, len(drawn)))
             if self._covariates is not None:
                 columns = self._covariates[sets.rows]
                 shared = information_contrasts(sets, hazards, columns)

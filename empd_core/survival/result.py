@@ -65,8 +65,8 @@ class SurvivalTradeoff(BaseTradeoff):
         draw = self.concordance[row, column, : len(self.folds)].argsort()[
             (len(self.folds) - 1) // 2
         ]
-        scores = np.bincount(self.patients, self.risk_scores[draw, row, column])
-        scores, folds = scores / np.bincount(self.patients), self.folds[draw, self._firsts]
+        sums = np.bincount(self.patients, self.risk_scores[draw, row, column])
+        scores, folds = sums / np.bincount(self.patients), self.folds[draw, self._firsts]
         most = max(len(scores) // self.record.n_folds, 2)
         check_sizes(n_groups, "risk groups", 2, most, "a fold has no more patients")
         places = np.empty(len(scores))
@@ -77,8 +77,8 @@ class SurvivalTradeoff(BaseTradeoff):
     def kaplan_meier(self, patients: int, genes: int, n_groups: int = 2) -> list[KaplanMeier]:
         """The curve of each of `risk_groups`, in which every patient counts once."""
         groups = self.risk_groups(patients, genes, n_groups)[self._firsts]
-        members = (self.endpoint.subset(self._firsts[groups == group]) for group in range(n_groups))
-        return [KaplanMeier.of(each.time, each.event) for each in members]
+        members = (self._firsts[groups == group] for group in range(n_groups))
+        return [self.endpoint.subset(rows).kaplan_meier() for rows in members]
 
     @property
     def _firsts(self) -> np.ndarray:

@@ -12,6 +12,7 @@ from empd_core.folds import draw_repeat, repeat_generator
 from empd_core.linear import discriminant
 from empd_core.patients import Patients
 
+pytestmark = pytest.mark.filterwarnings("ignore:Starting with pandas version 4")
 KINDS = ["two classes", "three classes", "survival"]
 GRID = {"phase1_sizes": [20], "panel_sizes": [3], "repeats": 3, "n_folds": 5, "n_jobs": 1}
 DEFAULT = {"statistic": "moderated", "classifier": "linear"}
@@ -88,7 +89,7 @@ def test_the_ranking_is_that_of_a_regression_beside_the_covariates():
 
 def test_a_table_as_people_type_it_gives_the_clean_tables_numbers():
     clean = pd.DataFrame({"age": [50, np.nan, 70, 60] * 3, "sex": [0, 1, np.nan, 1] * 3})
-    typed = pd.DataFrame({"age": ["50", "NA", " 70", 60] * 3, "sex": ["f", "m ", "", "m"] * 3})
+    typed = pd.DataFrame({"age": ["50", "NA", " 70", 60] * 3, "sex": ["f", "m ", "", "M"] * 3})
     expected = Covariates.of(clean, 12)
     assert expected.is_complete.tolist() == [True, False, False, True] * 3
     assert expected.values[1, 0] == expected.values[2, 1] == pytest.approx(0, abs=1e-7)

@@ -32,6 +32,14 @@ def test_an_easy_class_does_not_take_every_place(statistic):
     assert rank_genes(X, y, statistic=statistic, top=4, forced=[70, 60])[:2].tolist() == [60, 70]
 
 
+def test_close_relatives_get_markers_beside_those_of_their_family():
+    X, y = cohort((15, 15, 15, 15), shift=0)
+    X[y > 1, :40] += 10
+    X[y == 0, 40] += 3
+    X[y == 2, 41] += 3
+    assert set(rank_genes(X, y, top=4)) > {40, 41}
+
+
 @pytest.mark.parametrize("method", [{}, DEFAULT])
 def test_one_panel_finds_every_class(method):
     X, y = cohort()

@@ -10,8 +10,8 @@ from empd_core.assay import simulate_assay
 from empd_core.folds import draw_repeat, repeat_generator
 from empd_core.interim import assess
 from empd_core.ranking import standardise
-from empd_core.survival import KaplanMeier, fit_cox
 
+pytestmark = pytest.mark.filterwarnings("ignore:Starting with pandas version 4")
 GRID = {"phase1_sizes": [12, 30], "panel_sizes": [2, 8], "repeats": 5, "n_jobs": 1}
 
 
@@ -84,12 +84,10 @@ def test_held_out_risk_groups_part_the_curves():
 
 
 def test_nothing_is_said_beyond_the_follow_up():
-    time, event = np.array([1.0, 2, 3]), np.array([True, True, False])
-    np.testing.assert_allclose(
-        KaplanMeier.of(time, event).survival_at([0.5, 3, 4]), [1, 1 / 3, np.nan]
-    )
+    outcome = Survival([1, 2, 3], [1, 1, 0])
+    np.testing.assert_allclose(outcome.kaplan_meier().survival_at([0.5, 3, 4]), [1, 1 / 3, np.nan])
     with pytest.raises(DesignError, match="longest follow-up, 3"):
-        fit_cox(np.eye(3), time, event).risk(np.eye(3), 4)
+        outcome.fit(np.eye(3)).risk(np.eye(3), 4)
 
 
 def test_meaningless_times_score_a_half_and_pass_one_test_in_twenty():
