@@ -110,7 +110,8 @@ def survival() -> None:
             grid = {"phase1_sizes": [24, 48], "panel_sizes": [10, 50], "repeats": 200}
             result = tradeoff(X, outcome, **grid, **method)
             print(f"  {name}, {label}:", np.c_[result.median.T, result.reference].ravel().round(3))
-        print(f"  {name}: the signal test gives p = {signal_test(X, outcome).p_value:.3f}")
+        test = signal_test(X, outcome)
+        print(f"  {name}: the signal test gives p = {test.p_value:.3f}; a design needs {test.bar}")
 
 
 def classes() -> None:

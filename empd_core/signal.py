@@ -1,6 +1,6 @@
 """The permutation test for signal. Without signal, any design has 100% relative accuracy."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
@@ -49,7 +49,7 @@ class SignalTest:
         The p-value that a design needs, which allows for looking again as the pilot grows.
     effect_limit : float or None
         An upper 95% limit on the largest true difference of any gene, in standard deviations.
-        It and `bar` are set only for two classes without covariates.
+        It is set only for two classes without covariates.
     """
 
     p_value: float
@@ -153,11 +153,14 @@ def signal_test(
             break
     if progress:
         progress(1)
-    test = SignalTest(p_value, float(separations[0]), separations[1:], random_state)
-    if isinstance(shuffler, _Residuals):
-        return test
-    bar = float(design_bar(effective_size(patients.per_class)))
-    return replace(test, bar=bar, effect_limit=genes.effect_limit(endpoint.strata))
+    return SignalTest(
+        p_value,
+        float(separations[0]),
+        separations[1:],
+        random_state,
+        bar=float(design_bar(effective_size(patients.per_class))),
+        effect_limit=genes.effect_limit(endpoint.strata) if isinstance(shuffler, _Labels) else None,
+    )
 
 
 def _without_gaps(
