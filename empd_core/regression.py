@@ -7,7 +7,7 @@ import numpy as np
 
 from empd_core.checks import DesignError, check_choice
 from empd_core.covariates import COVARIATE_PENALTY
-from empd_core.kernels import kernel, simd
+from empd_core.kernels import kernel, part, simd
 from empd_core.kernels.selection import select_top
 from empd_core.kernels.simd import WIDE
 from empd_core.ranking import FORCED, STATISTICS, Statistic, centred, check_forced
@@ -82,26 +82,62 @@ class ClassRanker(RegressionRanker):
         y: np.ndarray,
     ) -> None:
         super().__init__(X, standardised, statistic, forced, covariates)
-        self._y, self._squares = y, np.square(self._values)
-        classes = np.eye(y.max() + 1)[y]
-        self._terms = (classes if covariates is None else np.c_[classes, covariates]).T
-        self._penalty = np.diag(COVARIATE_PENALTY * (np.arange(len(self._terms)) > y.max()))
+        self._values, classes = np.ascontiguousarray(self._values), np.eye(y.max() + 1)[y]
+        terms = classes if covariates is None else np.c_[classes, covariates]
+        self._terms = np.ascontiguousarray(terms, np.float32)
+        self._y = y
+        self._penalty = np.diag(COVARIATE_PENALTY * (np.arange(terms.shape[1]) > y.max()))
 
     def effects(self, members: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        (n_sizes, n_classes), n_samples = counts.shape, len(self._y)
-        drawn = members.argsort(axis=1)[self._y, np.arange(n_samples)] < counts[:, self._y]
-        terms = self._terms * drawn[:, None]
-        # Orthonormal terms keep the sums of squares accurate in float32.
-        whitening = np.linalg.inv(np.linalg.cholesky(terms @ self._terms.T + self._penalty))
-        basis = (whitening @ terms).astype(np.float32).reshape(-1, n_samples)
-        parts = (basis @ self._values).reshape(n_sizes, -1, self.n_genes)
-        means = whitening.mT[:, :n_classes].astype(np.float32) @ parts
-        squares = drawn.astype(np.float32) @ self._squares
-        left = np.maximum(
-            squares - np.einsum("stg,stg->sg", parts, parts), LOST_TO_ROUNDING * squares
-        )
+        n_classes = counts.shape[1]
+        places = members.argsort(axis=1)[self._y, np.arange(len(self._y))]
+        drawn = np.ascontiguousarray(places < counts[:, self._y])
+        products = (self._terms.T * drawn[:, None]).astype(float) @ self._terms
+        whitening = np.linalg.inv(np.linalg.cholesky(products + self._penalty)).astype(np.float32)
+        means, left = _regress(self._values, self._terms, drawn, whitening, n_classes)
         effects = np.abs(means[:, :1] - means[:, 1:]) if n_classes == 2 else _class_effects(means)
         return effects, np.sqrt(left)[:, None]
+
+
+@kernel
+def _regress(
+    values: np.ndarray, terms: np.ndarray, drawn: np.ndarray, whitening: np.ndarray, n_classes: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The class means (sizes, classes, genes), and the sums of squares left, of nested draws.
+
+    `whitening` makes each size's terms orthonormal. BLAS's own threads would fight the engine's.
+    """
+    n_terms, n_genes = terms.shape[1], values.shape[1]
+    sums, squares = np.zeros((n_terms, n_genes), np.float32), np.zeros(n_genes, np.float32)
+    means = np.zeros((len(drawn), n_classes, n_genes), np.float32)
+    left = np.empty((len(drawn), n_genes), np.float32)
+    for size in range(len(drawn)):
+        for sample, row in enumerate(values):
+            if drawn[size, sample] and not (size and drawn[size - 1, sample]):
+                for term in range(n_terms):
+                    _add(sums[term], row, terms[sample, term])
+                for gene in range(n_genes):
+                    squares[gene] += row[gene] * row[gene]
+        explained = np.zeros(n_genes, np.float32)
+        for axis in whitening[size]:
+            along = np.zeros(n_genes, np.float32)
+            for term in range(n_terms):
+                _add(along, sums[term], axis[term])
+            for label in range(n_classes):
+                _add(means[size, label], along, axis[label])
+            for gene in range(n_genes):
+                explained[gene] += along[gene] * along[gene]
+        for gene in range(n_genes):
+            least = np.float32(LOST_TO_ROUNDING) * squares[gene]
+            left[size, gene] = max(squares[gene] - explained[gene], least)
+    return means, left
+
+
+@part
+def _add(total: np.ndarray, row: np.ndarray, factor: float) -> None:
+    if factor:
+        for gene in range(len(total)):
+            total[gene] += factor * row[gene]
 
 
 @kernel
