@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from empd_core import ranking
 from empd_core.checks import DesignError
-from empd_core.classifiers import fold_scorer, is_compiled
+from empd_core.classifiers import boundary_of, fold_scorer, is_compiled
 from empd_core.endpoint import Endpoint, check_data
 from empd_core.folds import Repeat, draw_repeat, repeat_generator
 from empd_core.grids import panel_grid, require_patients

@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 
 from empd_core.checks import check_choice
+from empd_core.covariates import BesideCovariates
 from empd_core.estimator import Estimator
 from empd_core.folds import Repeat, class_weights
 from empd_core.linear import Linear
+from empd_core.patients import Patients
 from empd_core.resampling import FoldScorer
 from empd_core.svm import Svm
+from empd_core.threshold import fold_boundaries
 
 _COMPILED: dict[str, Callable[[np.ndarray], FoldScorer]] = {"svm": Svm, "linear": Linear}
 
@@ -30,6 +33,16 @@ def fold_scorer(
         check_choice("classifier", classifier or "svm", tuple(_COMPILED))
         return _COMPILED[classifier or "svm"](standardised)
     return Estimator(classifier, standardised if unscaled is None else unscaled, seed)
+
+
+def boundary_of(
+    model: FoldScorer, scores: np.ndarray, patients: Patients, repeat: Repeat
+) -> np.ndarray | float:
+    """The score above which each sample of one repeat is called a case."""
+    model = model.model if isinstance(model, BesideCovariates) else model
+    if isinstance(model, Linear) and np.ptp(patients.per_class):
+        return fold_boundaries(scores, patients, repeat.test.argmax(axis=0))
+    return 0.0
 
 
 class OneAgainstOne:

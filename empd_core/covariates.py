@@ -50,7 +50,7 @@ class BesideCovariates:
 
     def __init__(self, model: FoldScorer, n_covariates: int) -> None:
         self.name, self.is_compiled = model.name, model.is_compiled
-        self._model, self._n_covariates = model, n_covariates
+        self.model, self._n_covariates = model, n_covariates
 
     def held_out_scores(
         self, repeat: Repeat, panels: np.ndarray, panel_sizes: np.ndarray
@@ -59,8 +59,8 @@ class BesideCovariates:
         count = self._n_covariates
         leading = np.tile(np.arange(count, dtype=panels.dtype), (*panels.shape[:2], 1))
         joined = np.concatenate([leading, panels + count], axis=2)
-        both = self._model.held_out_scores(repeat, joined, panel_sizes + count)
-        alone = self._model.held_out_scores(repeat, leading[:, :1].copy(), np.array([count]))
+        both = self.model.held_out_scores(repeat, joined, panel_sizes + count)
+        alone = self.model.held_out_scores(repeat, leading[:, :1].copy(), np.array([count]))
         return np.concatenate([both, alone.repeat(len(both), axis=0)], axis=1)
 
 

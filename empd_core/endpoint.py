@@ -81,11 +81,16 @@ class Endpoint(ABC):
 
     @abstractmethod
     def measure(
-        self, scores: np.ndarray, patients: Patients, folds: np.ndarray | None = None
+        self,
+        scores: np.ndarray,
+        patients: Patients,
+        folds: np.ndarray | None = None,
+        boundary: ArrayLike = 0,
     ) -> np.ndarray:
         """The metrics, stacked, of held-out scores whose last axis is the samples.
 
-        `folds` is (folds, samples): which samples were held out together.
+        `folds` is (folds, samples): which samples were held out together. Of two classes, a case
+        is called above the `boundary`.
         """
 
     @abstractmethod
@@ -209,10 +214,14 @@ class Binary(Classes):
         return cases.mean(axis=0) - controls.mean(axis=0), np.sqrt(squares / (len(X) - 2))
 
     def measure(
-        self, scores: np.ndarray, patients: Patients, folds: np.ndarray | None = None
+        self,
+        scores: np.ndarray,
+        patients: Patients,
+        folds: np.ndarray | None = None,
+        boundary: ArrayLike = 0,
     ) -> np.ndarray:
         """Sensitivity, specificity and AUC."""
-        return metrics.measure(scores, patients)
+        return metrics.measure(scores, patients, boundary)
 
     def accuracy(self, measures: np.ndarray) -> np.ndarray:
         return measures[:2].mean(axis=0)
@@ -239,7 +248,11 @@ class Multiclass(Classes):
             )
 
     def measure(
-        self, scores: np.ndarray, patients: Patients, folds: np.ndarray | None = None
+        self,
+        scores: np.ndarray,
+        patients: Patients,
+        folds: np.ndarray | None = None,
+        boundary: ArrayLike = 0,
     ) -> np.ndarray:
         """The confusion matrix of the classes called, row by row."""
         return metrics.confusion(scores, patients).reshape(-1, *scores.shape[:-1])

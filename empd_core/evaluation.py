@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from empd_core import ranking
 from empd_core.checks import DesignError, check_choice, check_sizes
+from empd_core.classifiers import boundary_of
 from empd_core.covariates import BesideCovariates, Covariates
 from empd_core.endpoint import Binary, Endpoint, check_endpoint
 from empd_core.folds import PROTOCOLS, Protocol, draw_repeat, repeat_generator
@@ -121,7 +122,8 @@ def tradeoff(
     for outcome in run_repeats(
         ranker, model, plans, repeats, lengths, n_jobs=n_jobs, progress=progress
     ):
-        measures = endpoint.measure(outcome.scores, patients, outcome.repeat.test)
+        boundary = boundary_of(model, outcome.scores, patients, outcome.repeat)
+        measures = endpoint.measure(outcome.scores, patients, outcome.repeat.test, boundary)
         accuracy = endpoint.accuracy(measures)
         designs.append(measures[:, rows][:, :, columns])
         references.extend(accuracy[len(sizes) :, columns])

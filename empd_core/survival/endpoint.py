@@ -134,7 +134,11 @@ class Survival(Endpoint):
         return Cox(standardised, self.time, self.event, n_covariates)
 
     def measure(
-        self, scores: np.ndarray, patients: Patients, folds: np.ndarray | None = None
+        self,
+        scores: np.ndarray,
+        patients: Patients,
+        folds: np.ndarray | None = None,
+        boundary: ArrayLike = 0,
     ) -> np.ndarray:
         """Harrell's C, in which every patient counts once."""
         weights = 1 / np.bincount(patients.patient)[patients.patient]
