@@ -12,7 +12,7 @@ import pandas as pd
 from benchmarks.forecast import scoring
 from benchmarks.forecast.fit import fit_weights
 from benchmarks.forecast.measuring import METHODS
-from benchmarks.forecast.peers import SIMULATIONS, simulated_rows
+from benchmarks.forecast.peers import simulated_rows
 from benchmarks.forecast.pool import Pool
 from benchmarks.forecast.scoring import designs, table_of
 from benchmarks.forecast.trials import Trial, all_trials, same_questions
@@ -80,9 +80,7 @@ def report_accuracy(real: list[Trial], weights: ByStudy, method: str) -> None:
     rows = headline(asked)
     show("By unequal pilot", accuracy_table(rows, "is_unequal"))
     simulated = pd.concat(simulated_rows(trial.index, method) for trial in real)
-    show(
-        f"Beside {SIMULATIONS[method].__name__}", accuracy_table(rows.merge(simulated), "question")
-    )
+    show("Beside the simulation", accuracy_table(rows.merge(simulated), "question"))
     same = table_of(designs(t, s, s.stages[0], w, t.question) for t, s, w in starts)
     show("A study as large as its pilot", accuracy_table(same[same.panel >= 5], "pilot"))
 

@@ -44,9 +44,8 @@ _USUAL_TARGET, _USUAL_ASSURANCE = 0.95, 0.8
 # A recommendation is the first of many designs to clear the bar, so it is likelier than others
 # to have cleared it by error. A draw's scale below the forecast is widened by this factor.
 _ALLOWANCE_FOR_CHOOSING = 1.3
-# The interval's lower end is later moved down, so that it never narrows with distance. Its upper
-# end would fall just short of the studies that come near 100%.
-_INTERVAL_FACTORS = (0.8, 1.08)
+# The interval's lower end is later moved down, so that it never narrows with distance.
+_INTERVAL_FACTORS = (0.8, 1)
 # The quantile at which each spread is most often read, and so fitted; its factors below and above.
 _SPREADS: dict[Quantity, tuple[float, tuple[float, float]]] = {
     "median": (1 - TAIL, _INTERVAL_FACTORS),

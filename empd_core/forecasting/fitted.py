@@ -89,7 +89,7 @@ WEIGHTS = {
         },
         spread={
             "median": {
-                "constant": [-0.955, 0.028],
+                "constant": [-0.955, -0.049],
                 "pilot size": [-0.241, -0.316],
                 "panel size": [-0.014, 0.043],
                 "separation": [-0.27, 0.04],
@@ -157,7 +157,7 @@ WEIGHTS = {
                 "left after the pilot": [0.197, 0.093],
             },
         },
-        external={"median": 0.054, "relative median": 0.014, "draw": 0.044, "relative draw": 0.0},
+        external={"median": 0.056, "relative median": 0.014, "draw": 0.044, "relative draw": 0.0},
     ),
     "t": Weights(
         curve={
@@ -244,7 +244,7 @@ WEIGHTS = {
         },
         spread={
             "median": {
-                "constant": [-0.986, 0.117],
+                "constant": [-0.986, 0.04],
                 "pilot size": [-0.11, -0.336],
                 "panel size": [0.021, 0.055],
                 "separation": [-0.049, 0.082],
@@ -312,6 +312,6 @@ WEIGHTS = {
                 "left after the pilot": [0.387, 0.008],
             },
         },
-        external={"median": 0.058, "relative median": 0.037, "draw": 0.048, "relative draw": 0.028},
+        external={"median": 0.059, "relative median": 0.037, "draw": 0.048, "relative draw": 0.028},
     ),
 }
