@@ -34,7 +34,6 @@ def test_it_finds_a_rare_class(learner):
     scores = fitted.scores(X)
     assert scores.shape == (400, 2)
     assert all(np.mean(scores[y == each].argmax(axis=1) == each) > 0.7 for each in (0, 1))
-    assert fitted.scores(fitted.centres()).argmax(axis=1).tolist() == [0, 1]
 
 
 def test_a_score_depends_on_no_other_sample_and_nothing_is_changed(learner):

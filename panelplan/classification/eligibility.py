@@ -34,12 +34,9 @@ class Eligibility:
     y: np.ndarray  # index into the model's classes; -1 for another label or none
     patients: np.ndarray  # codes
     in_training: np.ndarray
+    is_counted: np.ndarray  # labelled, and not in training
     notes: tuple[str, ...]
     cautions: tuple[str, ...]
-
-    @property
-    def counts(self) -> np.ndarray:
-        return (self.y >= 0) & ~self.in_training
 
 
 def find_eligible(
@@ -78,16 +75,14 @@ def find_eligible(
         if not overlap:
             notes.append("No sample has the ID or the values of one that trained the model.")
 
-    eligible = Eligibility(y, patients, in_training, (), tuple(cautions))
-    sizes = pd.Series(samples[eligible.counts]).groupby(
-        [patients[eligible.counts], y[eligible.counts]]
-    )
-    if repeats := [" = ".join(names) for _, names in sizes if len(names) > 1]:
+    is_counted = (y >= 0) & ~in_training
+    by_patient = pd.Series(samples[is_counted]).groupby([patients[is_counted], y[is_counted]])
+    if repeats := [" = ".join(names) for _, names in by_patient if len(names) > 1]:
         notes.append(
             f"{counted(len(repeats), 'patient')} gave more than one sample of a class, and each "
             f"counts once, with the share of their calls that were right: {listed(repeats, 5)}."
         )
-    return replace(eligible, notes=tuple(notes))
+    return Eligibility(y, patients, in_training, is_counted, tuple(notes), tuple(cautions))
 
 
 def _nobody_left(*, are_copies: bool) -> InputError:

@@ -18,6 +18,7 @@ from panelplan.classification.fingerprints import Fingerprints
 from panelplan.classification.limits import fit_screen, narrow
 from panelplan.classification.matching import match_assay, planned_classes, seen_in_discovery
 from panelplan.classification.model import LockedModel, case_scores
+from panelplan.classification.screen import MOST_NO_CALLS
 from panelplan.classification.summary import describe_model, model_cautions, with_interval
 from panelplan.classification.weights import weights_file
 from panelplan.cohort import Cohort
@@ -39,7 +40,6 @@ FINAL_FILES = (
 )
 FOLDS = 10
 FEWEST_NEW_PATIENTS = 3  # in each class, to test on
-MOST_NO_CALLS = 0.1  # of the samples; with more, the accuracy of the rest cannot meet the plan
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""A validation study's findings in words and as plain data, the same wherever they are shown."""
+"""A validation study's findings in words and as plain data, the same wherever they are observed."""
 
 from dataclasses import asdict
 from typing import Any
@@ -8,7 +8,7 @@ import pandas as pd
 from empd_core.metrics import Estimate
 from panelplan.advice import exact_percent
 from panelplan.classification.summary import with_interval
-from panelplan.classification.validation import RateShown, Validated
+from panelplan.classification.validation import ObservedRate, Validated
 from panelplan.wording import counted
 
 _LEADS = {
@@ -64,38 +64,42 @@ def details(result: Validated) -> list[str]:
     return [*lines, *result.notes]
 
 
-def _rate_text(shown: RateShown) -> str:
-    noun, everyone = _WORDS[shown.rate][1], shown.patients + shown.no_calls
-    if shown.value is None:
+def _rate_text(observed: ObservedRate) -> str:
+    noun, everyone = _WORDS[observed.rate][1], observed.patients + observed.no_calls
+    if observed.value is None:
         why = f"no {noun} got a call" if everyone else f"there are no {noun}s"
-        return f"The {shown.rate} is unknown, since {why}."
-    parts = [f"The {shown.rate} is {with_interval(shown.value, *shown.interval)}."]
-    if shown.lowest is not None:
-        aim = f"To show that it is above {exact_percent(shown.lowest)}"
-        if shown.needed is None:
-            parts.append(f"{aim} takes more than {counted(shown.patients, noun)}.")
+        return f"The {observed.rate} is unknown, since {why}."
+    parts = [f"The {observed.rate} is {with_interval(observed.value, *observed.interval)}."]
+    if observed.lowest is not None:
+        aim = f"To show that it is above {exact_percent(observed.lowest)}"
+        if observed.needed is None:
+            parts.append(f"{aim} takes more than {counted(observed.patients, noun)}.")
         else:
-            met = "met" if shown.right >= shown.needed else "missed"
+            met = "met" if observed.right >= observed.needed else "missed"
             parts.append(
-                f"{aim} takes at least {shown.needed:,} of {counted(shown.patients, noun)}, and "
-                f"that mark was {met}."
+                f"{aim} takes at least {observed.needed:,} of {counted(observed.patients, noun)}, "
+                f"and that mark was {met}."
             )
-        if shown.verdict == "failed" and shown.interval[1] >= shown.lowest:
+        if observed.verdict == "failed" and observed.interval[1] >= observed.lowest:
             parts.append("The interval still allows an acceptable rate.")
-        if shown.verdict != "passed" and shown.planned and shown.patients < shown.planned:
-            parts.append(f"The plan asked for {counted(shown.planned, noun)}.")
-    if shown.no_calls:
+        if (
+            observed.verdict != "passed"
+            and observed.planned
+            and observed.patients < observed.planned
+        ):
+            parts.append(f"The plan asked for {counted(observed.planned, noun)}.")
+    if observed.no_calls:
         parts.append(
-            f"No call was made for {counted(shown.no_calls, f'further {noun}')}; with every no "
-            f"call counted as wrong, it is {shown.worst_case:.1%}."
+            f"No call was made for {counted(observed.no_calls, f'further {noun}')}; with every no "
+            f"call counted as wrong, it is {observed.worst_case:.1%}."
         )
-        if shown.verdict == "inconclusive" and shown.needed:
+        if observed.verdict == "inconclusive" and observed.needed:
             parts.append("Too many got no call for the mark to count.")
     return " ".join(parts)
 
 
-def _right_of(shown: RateShown) -> str:
-    return f"{_count(shown.right)} of {counted(shown.patients, _WORDS[shown.rate][1])}"
+def _right_of(observed: ObservedRate) -> str:
+    return f"{_count(observed.right)} of {counted(observed.patients, _WORDS[observed.rate][1])}"
 
 
 def _count(patients: float) -> str:
@@ -128,11 +132,11 @@ def as_data(result: Validated) -> dict[str, Any]:
     """The content of validation.json."""
     model, found, check = result.model, result.discrimination, result.calibration
 
-    def rate(shown: RateShown) -> dict[str, Any]:
-        low, high = shown.interval if shown.patients else (None, None)
-        derived = {name: getattr(shown, name) for name in ("worst_case", "needed", "verdict")}
-        counts = {name: value for name, value in asdict(shown).items() if name != "rate"}
-        return {"value": shown.value, "low": low, "high": high, **counts, **derived}
+    def rate(observed: ObservedRate) -> dict[str, Any]:
+        low, high = observed.interval if observed.patients else (None, None)
+        derived = {name: getattr(observed, name) for name in ("worst_case", "needed", "verdict")}
+        counts = {name: value for name, value in asdict(observed).items() if name != "rate"}
+        return {"value": observed.value, "low": low, "high": high, **counts, **derived}
 
     return {
         "verdict": result.verdict,

@@ -33,6 +33,7 @@ FEW_SENTINELS, MANY_SENTINELS = 600, 8000
 _FEWEST_FOR_PATTERNS, _FEWEST_FOR_A_TISSUE = 20, 200
 _MOST_SAMPLES = 200
 _FOLDS = 10
+_MOST_REPEATS = 6  # so that a class of two or three cannot set the limits alone
 OPTIMISM = 6  # over the patients: what choosing genes on them takes off their distance
 _SHUFFLING_LIMITS = -2, 6
 _ODDS_ROOM = 16  # over the patients, who may be alike by chance
@@ -170,11 +171,17 @@ def _fit_background(
 
 
 def _folds(y: np.ndarray, patients: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Patients are dealt out class by class. A few hundred held-out samples are enough."""
+    """Patients are dealt out class by class. A few hundred held-out samples are enough.
+
+    A smaller class's are repeated, or many controls that are alike would set the cases' limits.
+    """
     _, first, patient = np.unique(patients, return_index=True, return_inverse=True)
     fold = (y[first].argsort(kind="stable").argsort() % _FOLDS)[patient]
+    sizes = np.bincount(y)[y]
+    repeats = np.minimum(np.round(sizes.max() / sizes), _MOST_REPEATS).astype(int)
+    rows = np.repeat(np.arange(len(y)), repeats)
     return [
-        (np.flatnonzero(fold != k), _some(np.flatnonzero(fold == k), _MOST_SAMPLES // _FOLDS))
+        (np.flatnonzero(fold != k), _some(rows[fold[rows] == k], _MOST_SAMPLES // _FOLDS))
         for k in np.unique(fold)
     ]
 

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from ebc_core.calibration import Calibration
 from empd_core.sample_size import PoweredValidation
-from empd_core.threshold import OperatingPoint
+from empd_core.threshold import OperatingPoint, Rate
 from panelplan.arrays import Floats
 from panelplan.classification import version1
 from panelplan.classification.fingerprints import Fingerprints
@@ -41,6 +41,9 @@ class PassMarks:
     lowest_sensitivity: float | None = None
     lowest_specificity: float | None = None
     planned: PoweredValidation | None = None
+
+    def lowest(self, rate: Rate) -> float | None:
+        return self.lowest_sensitivity if rate == "sensitivity" else self.lowest_specificity
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,6 +23,7 @@ from panelplan.preprocessing.preprocessor import ANOTHER_PLATFORM, UNMEASURED, T
 from panelplan.wording import listed
 
 NO_CALL = "no call"
+MOST_NO_CALLS = 0.1  # with a larger share, the figures of the rest cannot pass a mark alone
 SLIPPED = (
     "The gene IDs seem to have slipped by a row: the values fit the neighbouring genes better."
 )

@@ -117,7 +117,7 @@ def _no_call_cautions(calls: pd.DataFrame) -> list[str]:
         return []
     return [
         f"No call was made for {unjudged:,} of {counted(len(calls), 'sample')}. "
-        f"{no_call_reasons(calls)} The table gives each sample's reason. {NO_CALL_CURE}"
+        f"{no_call_reasons(calls)} The table of calls gives each reason. {NO_CALL_CURE}"
     ]
 
 

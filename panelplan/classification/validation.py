@@ -15,8 +15,8 @@ from empd_core.threshold import RATES, Rate
 from panelplan.advice import exact_percent
 from panelplan.classification import summary
 from panelplan.classification.eligibility import find_eligible
-from panelplan.classification.final import MOST_NO_CALLS
 from panelplan.classification.model import LockedModel, PassMarks, case_scores
+from panelplan.classification.screen import MOST_NO_CALLS
 from panelplan.cohort import Cohort
 from panelplan.dataset import Classes
 from panelplan.errors import InputError, refusing
@@ -27,7 +27,7 @@ _SUREST = 1e-6  # of a probability, so that its log odds are finite
 
 
 @dataclass(frozen=True)
-class RateShown:
+class ObservedRate:
     """One class's result. A patient with replicates adds the share of them that were right."""
 
     rate: Rate
@@ -88,7 +88,7 @@ class Validated:
 
     Attributes
     ----------
-    sensitivity, specificity : RateShown
+    sensitivity, specificity : ObservedRate
     discrimination, calibration
         None unless both classes have patients with a call. For calibration, the probabilities are
         moved from the model's prevalence to these patients' share of cases.
@@ -100,8 +100,8 @@ class Validated:
     """
 
     model: LockedModel
-    sensitivity: RateShown
-    specificity: RateShown
+    sensitivity: ObservedRate
+    specificity: ObservedRate
     discrimination: Discrimination | None
     calibration: metrics.CalibrationCheck | None
     calls: pd.DataFrame
@@ -111,7 +111,7 @@ class Validated:
     cautions: tuple[str, ...]
 
     @property
-    def rates(self) -> tuple[RateShown, RateShown]:
+    def rates(self) -> tuple[ObservedRate, ObservedRate]:
         return self.sensitivity, self.specificity
 
     @property
@@ -165,7 +165,7 @@ def validate_model(
     found = model.judge(model.screened(cohort))
     is_called = found.reasons == ""
     eligible = find_eligible(model, cohort, is_called, classes, shared_ids)
-    y, scored, scores = eligible.y, eligible.counts & is_called, case_scores(found.scores)
+    y, scored, scores = eligible.y, eligible.is_counted & is_called, case_scores(found.scores)
     calls = found.table(cohort.values.index, model.classes).assign(
         true_class=np.array([*model.classes, ""])[y],
         left_out=np.select([eligible.in_training, y < 0], ["training patient", "no class"], ""),
@@ -173,15 +173,15 @@ def validate_model(
     if not scored.any():
         raise InputError(
             "No patient could be called, so nothing can be scored. "
-            f"{summary.no_call_reasons(calls[eligible.counts])} {summary.NO_CALL_CURE}"
+            f"{summary.no_call_reasons(calls[eligible.is_counted])} {summary.NO_CALL_CURE}"
         )
-    cautions = [*eligible.cautions, *summary.call_cautions(calls[eligible.counts])]
+    cautions = [*eligible.cautions, *summary.call_cautions(calls[eligible.is_counted])]
 
     marks = _marks(model.pass_marks, asked)
     is_right = pd.Series(found.calls == y, dtype=float).where(is_called)
     specificity, sensitivity = (
         _rate(rate, is_right[rows].groupby(eligible.patients[rows]).mean(), marks)
-        for rate, rows in zip(RATES, eligible.counts & (y == [[0], [1]]), strict=True)
+        for rate, rows in zip(RATES, eligible.is_counted & (y == [[0], [1]]), strict=True)
     )
     discrimination = calibration = None
     if sensitivity.patients and specificity.patients:
@@ -196,7 +196,7 @@ def validate_model(
             )
     are_own = marks == model.pass_marks
     if not are_own:
-        locked = ((rate, getattr(model.pass_marks, f"lowest_{rate}")) for rate in RATES[::-1])
+        locked = ((rate, model.pass_marks.lowest(rate)) for rate in RATES[::-1])
         own = " and ".join(f"a {rate} above {exact_percent(x)}" for rate, x in locked if x)
         cautions.append(
             "The marks were given for this analysis, and not locked with the model"
@@ -234,14 +234,14 @@ def _marks(locked: PassMarks, asked: ValidationStudy) -> PassMarks:
     return marks if marks == locked else replace(marks, planned=None)
 
 
-def _rate(rate: Rate, right_by_patient: pd.Series, marks: PassMarks) -> RateShown:
+def _rate(rate: Rate, right_by_patient: pd.Series, marks: PassMarks) -> ObservedRate:
     plan = marks.planned and (marks.planned.controls, marks.planned.cases)[RATES.index(rate)]
-    return RateShown(
+    return ObservedRate(
         rate,
         right=round(float(right_by_patient.sum()), 9),
         patients=int(right_by_patient.count()),
         no_calls=int(right_by_patient.isna().sum()),
-        lowest=getattr(marks, f"lowest_{rate}"),
+        lowest=marks.lowest(rate),
         planned=plan.patients if plan else None,
     )
 

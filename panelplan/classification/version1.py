@@ -19,7 +19,8 @@ from panelplan.classification.checks import (
 )
 from panelplan.classification.limits import OPTIMISM, RARELY, fit_to_values, harmless_shift, t_bound
 from panelplan.classification.screen import Screen
-from panelplan.learners import Fitted
+from panelplan.learners.ebc import Ebc
+from panelplan.learners.svm import Svm
 from panelplan.preprocessing import Preprocessor
 from panelplan.preprocessing.recipe import is_logged
 from panelplan.preprocessing.steps import log_like
@@ -31,13 +32,13 @@ _LEVEL_FALSE_ALARMS = 5e-6  # on either side, for which the stored limit was set
 def upgraded(fields: dict[str, Any]) -> dict[str, Any]:
     """The fields of `LockedModel` that differ from those of the file."""
     preprocessing = fields["preprocessor"] | {"training": fields["preprocessor"]["envelope"]}
-    stored, learner, level = TypeAdapter(tuple[Preprocessor, Fitted, Level | None]).validate_python(
-        (preprocessing, fields["learner"], fields["level"])
-    )
+    stored, learner, level = TypeAdapter(
+        tuple[Preprocessor, Svm | Ebc, Level | None]
+    ).validate_python((preprocessing, fields["learner"], fields["level"]))
     model = _with_references(stored)
     summary, n = model.training, model.training.n_samples
     n_panel = len(model.genes) + len(summary.mean) - len(stored.training.mean)
-    X, y = _simulate(model, learner.centres())
+    X, y = _simulate(model, _centres(learner))
     screen = fit_to_values(X, y, np.arange(len(y)), n_panel, model, None)
 
     arrays = summary.mean, summary.sd, summary.low, summary.high
@@ -72,6 +73,14 @@ def _with_references(model: Preprocessor) -> Preprocessor:
     added = {"mean": mean, "sd": sd, "low": mean - 2 * sd, "high": mean + 2 * sd}
     wider: dict[str, Any] = {name: np.r_[getattr(summary, name), added[name]] for name in added}
     return replace(model, training=replace(summary, **wider))
+
+
+def _centres(learner: Svm | Ebc) -> np.ndarray:
+    """A typical sample of each class. An SVM tells only which way each gene goes."""
+    if isinstance(learner, Ebc):
+        return learner.means
+    rises = np.sign(learner.coefficients @ learner.support_vectors)
+    return learner.mean + np.outer([-0.75, 0.75], rises * learner.sd)
 
 
 def _simulate(model: Preprocessor, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -10,7 +10,7 @@ from panelplan.exports import defused, list_bytes
 from panelplan.learners.linear import Linear
 from panelplan.preprocessing import Preprocessor
 from panelplan.preprocessing.recipe import is_logged
-from panelplan.wording import listed
+from panelplan.preprocessing.steps import OUT_OF_LINE
 
 _DECIMALS = 4  # of a score, and of a gene in units of its scale
 _AS_READ = {
@@ -110,9 +110,18 @@ def _normalisation(preprocessor: Preprocessor) -> str:
             "Take the sample's loading out of x. That is the median ratio of its genes to the "
             "reference profile that the model's JSON file holds."
         )
-    anchors = ~np.isnan(steps.profile)
-    genes, level = np.array(preprocessor.inputs)[anchors].tolist(), steps.profile[anchors].mean()
-    references = f"the reference genes ({listed(genes, len(genes))})"
-    if is_logged(steps.scale):
-        return f"Subtract the mean x of {references}, and add {level:z.{_DECIMALS}f}."
-    return f"Divide x by the geometric mean x of {references}, and multiply it by {2**level:g}."
+    references = "; ".join(
+        f"{gene} {level:z.{_DECIMALS}f}"
+        for gene, level in zip(preprocessor.inputs, steps.profile, strict=True)
+        if not np.isnan(level)
+    )
+    value, correction = (
+        ("x", "subtract the mean of the rest from every gene's x")
+        if is_logged(steps.scale)
+        else ("log2(x)", "divide every gene's x by 2 to the power of the mean of the rest")
+    )
+    return (
+        f"For each reference gene that was detected, work out {value} less its usual level "
+        f"({references}). Leave out any result that is more than {OUT_OF_LINE} from their median, "
+        f"unless all are. Then {correction}."
+    )

@@ -42,7 +42,3 @@ class Learner(ABC):
     @abstractmethod
     def scores(self, X: np.ndarray) -> np.ndarray:
         """Of shape (n_samples, n_classes). Only the differences within a row mean anything."""
-
-    @abstractmethod
-    def centres(self) -> np.ndarray:
-        """A typical sample of each class, of shape (n_classes, n_genes)."""

@@ -46,6 +46,3 @@ class Ebc(Learner):
 
         parameters = {each.name: getattr(self, each.name) for each in fields(Model)}
         return Model(**parameters).log_likelihood(X)
-
-    def centres(self) -> np.ndarray:
-        return self.means

@@ -46,8 +46,3 @@ class Linear(Learner):
     def scores(self, X: np.ndarray) -> np.ndarray:
         clipped = np.clip((X - self.centre) / self.scale, -self.clip, self.clip)
         return np.outer(clipped @ self.weights + self.intercept, [0, 1])
-
-    def centres(self) -> np.ndarray:
-        """Samples that score as the classes' means do, with every gene equally far out."""
-        distances = (np.array([-1, 1]) - self.intercept) / (np.abs(self.weights).sum() or 1)
-        return self.centre + np.outer(distances, np.sign(self.weights) * self.scale)

@@ -47,8 +47,3 @@ class Svm(Learner):
         distances = np.array([((self.support_vectors - x) ** 2).sum(axis=1) for x in samples])
         votes = np.exp(-self.gamma * distances) * self.coefficients
         return np.outer(votes.sum(axis=1) + self.intercept, [0, 1])
-
-    def centres(self) -> np.ndarray:
-        """It tells only which way each gene goes, so the size of the effect is assumed."""
-        rises = np.sign(self.coefficients @ self.support_vectors)
-        return self.mean + np.outer([-0.75, 0.75], rises * self.sd)

@@ -108,6 +108,18 @@ def test_spoilt_samples_have_a_reason_and_no_probability_and_spare_the_others():
         np.testing.assert_allclose(table.p_tumour[4:], expected.p_tumour)
 
 
+def test_many_controls_that_are_alike_do_not_set_the_limits_for_a_few_varied_cases():
+    def drawn(controls, cases, seed):
+        values, labels = simulate(max(controls, cases), seed=seed, effect=3)
+        is_case = (labels == "tumour").to_numpy()
+        values[is_case] += np.random.default_rng(seed).normal(0, 1, (is_case.sum(), N_GENES))
+        kept = labels.groupby(labels).cumcount() < np.where(is_case, cases, controls)
+        return values[kept], labels[kept]
+
+    model = lock_study(planned(prepare(cohort_of(*drawn(72, 12, seed=0)))))
+    assert np.mean(calls_for(model, drawn(0, 100, seed=50)[0]).call == NO_CALL) <= 0.05
+
+
 def test_a_patient_without_any_value_keeps_a_row(study):
     model, values = lock_study(study), simulate(2, seed=49)[0]
     values.iloc[1] = np.nan

@@ -138,9 +138,11 @@ def test_a_case_whose_assay_gave_nothing_is_a_case_without_a_call(model, genes_i
     values.loc["V001"] = np.nan
     sheet = Upload("sheet.csv", labels.rename("class").to_csv(index_label="sample").encode())
     file = as_file(values, genes_in_rows=genes_in_rows)
-    result = validate_model(model, read_like(model.preprocessor, file, samples=sheet))
-    assert [(each.patients, each.no_calls) for each in result.rates] == [(5, 1), (6, 0)]
-    assert "V001" not in " ".join(result.reading_notes)
+    labelled = as_file(values.assign(**{"class": labels}), genes_in_rows=genes_in_rows)
+    for files in ([file, sheet], [labelled]):
+        result = validate_model(model, read_like(model.preprocessor, *files))
+        assert [(each.patients, each.no_calls) for each in result.rates] == [(5, 1), (6, 0)]
+        assert "V001" not in " ".join(result.reading_notes)
 
 
 @pytest.mark.parametrize("known_by", ["ID", "respelt ID", "replicate", "patient", "values"])

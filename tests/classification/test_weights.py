@@ -31,11 +31,13 @@ def by_hand(text, x):
     for step in steps.splitlines():
         if "minus its Ct" in step:
             x = -x
-        elif found := re.search(rf"Subtract the mean x .*\((.*)\), and add {NUMBER}", step):
-            x = x.sub(x[found[1].split(", ")].mean(axis=1), axis=0) + float(found[2])
-        elif found := re.search(rf"geometric mean x .*\((.*)\), and multiply it by {NUMBER}", step):
-            mean = np.exp(np.log(x[found[1].split(", ")]).mean(axis=1))
-            x = x.div(mean, axis=0) * float(found[2])
+        elif found := re.search(rf"out (\S+) less its usual level \((.*)\).* than {NUMBER}", step):
+            usual = pd.Series(dict(map(str.split, found[2].split("; ")))).astype(float)
+            is_logged = found[1] == "x"
+            ratios = (x if is_logged else np.log2(x))[usual.index] - usual
+            is_sound = ratios.sub(ratios.median(axis=1), axis=0).abs() <= float(found[3])
+            mean = ratios[is_sound].mean(axis=1)
+            x = x.sub(mean, axis=0) if is_logged else x.div(2**mean, axis=0)
         elif found := re.search(rf"by log2\(x \+ {NUMBER}", step):
             x = np.log2(x + float(found[1]))
         elif found := re.search(rf"sqrt\(x² \+ {NUMBER}\)\) / 2", step):
@@ -81,6 +83,10 @@ def test_so_can_the_final_model_from_the_assays_own_numbers(study, scale):
     )
     final = train_final(study, training)
     assert final.files()["final_weights.txt"] == weights_of(final.model).to_text()
+    assert_same_by_hand(final.model, new)
+    out_of_line = study.panel.references.symbol.iloc[0]
+    new.values.loc[new.values.index[:6], out_of_line] *= {"ct": 1.2, "counts": 30}[scale]
+    assert (final.model.predict(new).reason[:6] == "").all()
     assert_same_by_hand(final.model, new)
 
 

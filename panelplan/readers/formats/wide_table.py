@@ -60,7 +60,7 @@ def read_table(
     unwanted = reading.unwanted_among(samples.values())
     positions = columns[list(samples)]
     aside = _set_columns_aside(
-        grid, gene_column, dict(zip(columns, ids, strict=True)), positions, reading
+        grid, gene_rows, gene_column, dict(zip(columns, ids, strict=True)), positions, reading
     )
     samples = {
         j: name for j, name in zip(positions, samples.values(), strict=True) if name not in unwanted
@@ -96,13 +96,18 @@ def read_table(
 
 
 def _set_columns_aside(
-    grid: Grid, gene_column: int, ids: dict[int, str], samples: np.ndarray, reading: Reading
+    grid: Grid,
+    gene_rows: list[int],
+    gene_column: int,
+    ids: dict[int, str],
+    samples: np.ndarray,
+    reading: Reading,
 ) -> list[int]:
     """The columns that are neither the gene IDs nor samples. `ids` names those of numbers."""
     aside = np.setdiff1d(np.arange(grid.shape[1]), [gene_column, *samples]).tolist()
     labels = unique_names(grid.header)
     kinds = grid.select(slice(1, None), aside).kinds
-    is_empty = kinds.max(axis=0, initial=Kind.ABSENT) <= Kind.MISSING
+    is_empty = grid.select(gene_rows, aside).kinds.max(axis=0, initial=Kind.ABSENT) <= Kind.MISSING
     for j, numeric, empty in zip(aside, holds_numbers(kinds), is_empty, strict=True):
         name = ids.get(j) or labels[j]
         if empty and not any(name in kind for kind in _NO_SAMPLES):
