@@ -69,7 +69,7 @@ def find_eligible(
             found = found._replace(by_id=by_id, recurs=recurs & ~found.by_values)
         in_training = np.isin(patients, patients[found.by_values | found.by_id])
         if in_training[y >= 0].all():
-            raise _nobody_left(are_copies=found.by_values[y >= 0].all())
+            raise _nobody_left(are_copies=all(found.by_values[y >= 0]))
         overlap = _training_cautions(samples, in_training, found, shared_ids)
         cautions += overlap
         if not overlap:

@@ -39,10 +39,6 @@ def find_columns(grid: Grid, listed_samples: set[str], reading: Reading) -> tupl
     is_value &= is_asked_for | np.array(
         [not any(name in kind for kind in known) for name in header]
     )
-    if reading.use:  # a sample without values can be asked for too
-        is_value |= np.isin(labels, list(reading.use)) & (grid.kinds[1:] <= Kind.MISSING).any(
-            axis=0
-        )
     if grid.transposed:
         is_value[0] = False
         return np.flatnonzero(is_value), 0

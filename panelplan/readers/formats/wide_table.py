@@ -51,6 +51,8 @@ def read_table(
         grid, {name for ids in sheet_columns for name in ids}, reading
     )
     gene_rows, fact_rows = find_rows(grid, columns, gene_column, reading)
+    asked_for = np.flatnonzero(np.isin(unique_names(grid.header), list(reading.use)))
+    columns = np.union1d(columns, asked_for[_are_empty(grid, gene_rows, asked_for.tolist())])
     ids, fact_rows = find_sample_ids(grid, columns, gene_column, fact_rows, reading)
     if len(fact_rows) >= len(gene_rows) and not _are_named_like_genes(grid, gene_rows, gene_column):
         raise no_values(table.source)
@@ -107,7 +109,7 @@ def _set_columns_aside(
     aside = np.setdiff1d(np.arange(grid.shape[1]), [gene_column, *samples]).tolist()
     labels = unique_names(grid.header)
     kinds = grid.select(slice(1, None), aside).kinds
-    is_empty = grid.select(gene_rows, aside).kinds.max(axis=0, initial=Kind.ABSENT) <= Kind.MISSING
+    is_empty = _are_empty(grid, gene_rows, aside)
     for j, numeric, empty in zip(aside, holds_numbers(kinds), is_empty, strict=True):
         name = ids.get(j) or labels[j]
         if empty and not any(name in kind for kind in _NO_SAMPLES):
@@ -116,6 +118,10 @@ def _set_columns_aside(
             is_usable = numeric and name in (ids.get(j), grid.header[j])
             reading.set_aside(ANNOTATION, [name], "sample" if is_usable else None)
     return aside
+
+
+def _are_empty(grid: Grid, gene_rows: list[int], columns: list[int]) -> np.ndarray:
+    return grid.select(gene_rows, columns).kinds.max(axis=0, initial=Kind.ABSENT) <= Kind.MISSING
 
 
 def _ask_if_odd(grid: Grid, genes: list[str], reading: Reading) -> None:
