@@ -7,7 +7,7 @@ import pytest
 from panelplan.errors import AmbiguousInput
 from panelplan.loading import load, revise, with_example
 from panelplan.readers import Upload
-from panelplan.settings import Plan
+from panelplan.settings import Assumptions, Design, Plan
 
 PDF = Upload("paper.pdf", b"%PDF-1.4\n\x00\x01\x02")
 
@@ -177,3 +177,43 @@ def test_a_diagnosis_does_not_pass_to_other_classes():
     other_column = {"pilot.answers.label": "donor code"}
     assert after(other_column, plan=diagnosis)[0].goal.question is None
     assert after({"pilot.sheet": PDF}, {"pilot": CHOSEN.pilot}, plan=diagnosis) == (diagnosis, "")
+
+
+CLINICAL = {"goal.sensitivity": 0.9, "goal.specificity": 0.6}
+OWN_FILES = {"pilot.expression": (matrix(),), "pilot.sheet": sheet()}
+
+
+def test_a_size_that_was_not_given_follows_the_start_and_the_target():
+    example = with_example(Plan(), pilot_only=True)
+    assumed, _ = after({"assumptions": Assumptions(effect=1)}, plan=example)
+    assert assumed.goal.study_size is None
+    assert after({"assumptions": None}, plan=assumed)[0] == example
+    found, _ = after(CLINICAL, plan=example)
+    assert found.goal.study_size == "auto"
+    assert with_example(found).goal.study_size == "auto"
+    assert after(OWN_FILES, plan=found)[0].goal.study_size == "auto"
+    assert after({"goal.specificity": None}, plan=found)[0].goal.study_size == 37
+
+
+def test_a_size_that_was_given_outlasts_the_example_and_the_target():
+    example = with_example(CHOSEN.edit({"goal.external": True}), pilot_only=True)
+    assert (example.goal.study_size, example.goal.external) == (30, False)
+    assert after(CLINICAL, plan=with_example(example))[0].goal.study_size == 30
+
+
+def test_a_size_that_lapses_under_a_clinical_target_is_found():
+    small = CHOSEN.edit({"pilot.answers.patient": "", "goal.study_size": 7, **CLINICAL})
+    assert after({"data.left_out": ()}, plan=small)[0].goal.study_size == "auto"
+
+
+def test_a_picked_design_outlasts_a_correction_but_not_the_outcome():
+    picked = CHOSEN.edit({"design": Design(3, 5)})
+    assert after({"pilot.expression": (matrix(seed=1),)}, plan=picked)[0].design == picked.design
+    plan, notices = after(OWN_FILES, plan=with_example(picked))
+    assert plan.design is None and "design that you picked" in notices
+
+
+def test_the_examples_pilot_is_a_diagnosis_after_another_diagnosis():
+    diagnosis = CHOSEN.edit({"goal.question": "diagnosis"})
+    plan, _ = revise(diagnosis, with_example(diagnosis, pilot_only=True), {})
+    assert plan.goal.question == "diagnosis"

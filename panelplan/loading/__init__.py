@@ -24,7 +24,7 @@ from panelplan.loading.reading import (
     reading_key,
     reading_of,
 )
-from panelplan.loading.revision import revise, with_example
+from panelplan.loading.revision import revise, with_example, without_assumptions
 
 __all__ = [
     "Cache",
@@ -47,4 +47,5 @@ __all__ = [
     "revise",
     "validated_model",
     "with_example",
+    "without_assumptions",
 ]

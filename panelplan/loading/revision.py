@@ -3,11 +3,9 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
-from panelplan.dataset import (
-    Dataset,
-)
+from panelplan.dataset import Dataset
 from panelplan.dataset.example import EXAMPLE_CLASSES, FULL_SIZE
 from panelplan.errors import InputError
 from panelplan.loading.cache import Cache, attempt
@@ -20,15 +18,10 @@ from panelplan.loading.reading import (
     read_files,
     still_among,
 )
-from panelplan.settings import (
-    DataChoices,
-    GeneRules,
-    Goal,
-    Phase2,
-    Pilot,
-    Plan,
-)
+from panelplan.settings import DataChoices, GeneRules, Phase2, Pilot, Plan
 from panelplan.study.candidates import find_candidates
+from panelplan.study.performance import target_of
+from panelplan.study.sizing import is_sized
 from panelplan.wording import listed
 
 
@@ -38,32 +31,31 @@ def revise(old: Plan, new: Plan, cache: Cache) -> tuple[Plan, tuple[str, ...]]:
     new = _for_other_files(old, new, cache, notices)
     new = _with_phase2_labels(old, new, cache, notices)
     loaded = load(new, cache)
-    is_hopeful = old.goal.question == new.goal.question == "diagnosis"
-    if is_hopeful and _is_another_outcome(old, new, cache):
-        notices.append("This is another outcome, so it is no longer taken to be a diagnosis.")
-        new = new.edit({"goal.question": None})
+    if _is_another_outcome(old, new, cache):
+        new = _for_another_outcome(old, new, notices)
+    new = _with_usual_size(old, new)
     if (dataset := loaded.dataset) is None:
         return new, tuple(notices)
     notices += loaded.lapsed
     changes: dict[str, Any] = {"pilot": loaded.reading.files, "data": loaded.data}
     if new.pilot.expression:
         changes |= {"pilot.example": None, "pilot.held": None}
-        if new.pilot.example == "pilot" and new.goal.study_size == FULL_SIZE:
-            notices.append(f"The study size of {FULL_SIZE} was the example's, and was cleared.")
-            changes["goal.study_size"] = None
     if (new.pilot, new.data, new.method.genes) != (old.pilot, old.data, old.method.genes):
         changes["method.genes"] = _rules_for(dataset, new.method.genes, notices)
     if (new.pilot, new.data) != (old.pilot, old.data):
         changes |= _same_way_round(load(old, cache), loaded)
-    if _profiled(new) != _profiled(old) and not (new.goal.external or new.assumptions):
-        changes |= _sizes_for(dataset, new.edit(changes).goal, notices)
     is_stored = new.pilot.held and new.pilot.answers.label is None
     if is_stored and new.method != old.method and prepared_today(dataset, new) is not dataset:
         # A plan that names its label column no longer finds the stored dataset, but Undo does.
         changes["pilot.answers.label"] = dataset.cohort.label
         notices.append("The saved study's data was prepared again, with this release's checks.")
     changes |= _classifier_for(new, loaded.counts, dataset, notices)
-    new = new.edit(changes)
+    has_examples_size = new.goal.study_size == FULL_SIZE and new.pilot.example == "pilot"
+    new = _with_usual_size(new, new.edit(changes))
+    if has_examples_size and new.goal.study_size != FULL_SIZE:
+        notices.append(f"The study size of {FULL_SIZE} was the example's, and was cleared.")
+    if _profiled(new) != _profiled(old) and not (new.goal.external or new.assumptions):
+        new = _no_smaller_than(dataset, new, notices)
     if new.phase2 == old.phase2 and new.phase2.files.expression and _chooser(new) != _chooser(old):
         notices.append(
             "This chooses the panel's genes again, so they may no longer be those that the panel "
@@ -77,19 +69,46 @@ def _profiled(plan: Plan) -> tuple[object, ...]:
     return plan.pilot, plan.data, plan.goal.external, plan.assumptions is None
 
 
-def _sizes_for(dataset: Dataset, goal: Goal, lapsed: list[str]) -> dict[str, None]:
+def _usual_size(plan: Plan) -> int | Literal["auto"] | None:
+    """The study's size while the planner has given none."""
+    if not target_of(plan.goal).is_relative:
+        return "auto"
+    return FULL_SIZE if plan.pilot.example == "pilot" and not plan.assumptions else None
+
+
+def _with_usual_size(old: Plan, new: Plan) -> Plan:
+    """A size that the planner did not give follows the target and the data."""
+    sizes = {(plan.goal.study_size, plan.goal.cases, plan.goal.controls) for plan in (old, new)}
+    is_given = sizes != {(_usual_size(old), None, None)}
+    return new if is_given else new.edit({"goal.study_size": _usual_size(new)})
+
+
+def _no_smaller_than(dataset: Dataset, plan: Plan, lapsed: list[str]) -> Plan:
     """A study cannot be smaller than its own pilot."""
     uploaded = dataset.endpoint.by_role(dataset.patients_per_class())
     limits = {
         "study_size": ("study size", min(uploaded.values()), " a group"),
         **{f"{role}s": (f"number of {role}s", count, "") for role, count in uploaded.items()},
     }
-    changes: dict[str, None] = {}
+    goal = plan.goal
     for name, (what, fewest, unit) in limits.items():
         if isinstance(size := getattr(goal, name), int) and size < fewest:
             lapsed.append(f"The {what} of {size} was cleared: the data has {fewest}{unit}.")
-            changes[f"goal.{name}"] = None
-    return changes
+            plan = plan.edit({f"goal.{name}": None})
+    if plan.goal == goal or is_sized(plan.goal):
+        return plan
+    return plan.edit({"goal.study_size": _usual_size(plan)})
+
+
+def _for_another_outcome(old: Plan, new: Plan, lapsed: list[str]) -> Plan:
+    is_example = new.pilot != old.pilot and new.pilot == Pilot(example="pilot")
+    if old.goal.question == new.goal.question == "diagnosis" and not is_example:
+        lapsed.append("This is another outcome, so it is no longer taken to be a diagnosis.")
+        new = new.edit({"goal.question": None})
+    if new.design and new.design == old.design:
+        lapsed.append("The design that you picked was for the earlier outcome, and was dropped.")
+        new = new.edit({"design": None})
+    return new
 
 
 def _is_another_outcome(old: Plan, new: Plan, cache: Cache) -> bool:
@@ -194,10 +213,13 @@ def with_example(plan: Plan, pilot_only: bool = False) -> Plan:
     """`plan` on the example, or on its first patients with the whole example as the study."""
     controls, cases = EXAMPLE_CLASSES.values()
     pilot = Pilot(example="pilot" if pilot_only else "cohort")
-    changes: dict[str, Any] = {}
+    changes = {"pilot": pilot, "data": DataChoices(cases, controls), "goal.external": False}
     if pilot_only:
-        changes = {"goal.study_size": FULL_SIZE, "goal.question": "diagnosis"}
-    elif plan.pilot.example == "pilot":
-        changes = {"goal.study_size": None}
-    data = DataChoices(cases, controls)
-    return plan.edit({"pilot": pilot, "data": data, "assumptions": None, **changes})
+        changes["goal.question"] = "diagnosis"
+    return _with_usual_size(plan, without_assumptions(plan).edit(changes))
+
+
+def without_assumptions(plan: Plan) -> Plan:
+    """They wait, as the pilot did, in case the planner comes back to them."""
+    kept = plan.assumptions or plan.kept_assumptions
+    return replace(plan, assumptions=None, kept_assumptions=kept)

@@ -33,7 +33,8 @@ def show_answer(study: PlannedStudy, *, brief: bool = False) -> None:
     # Without a design, the scope is what the pilot rules out, which is half of the answer.
     paragraphs(_joined(answer.scope, None if brief else answer.aim), small=not answer.interim)
     if study.chosen:
-        label = "Back to the recommended design" if study.designs.recommended else "Drop my pick"
+        can_return = study.designs.recommended not in (None, study.design)
+        label = "Back to the recommended design" if can_return else "Drop my pick"
         st.button(label, on_click=choose_design, args=(None,))
 
 
@@ -46,12 +47,14 @@ def show_choices(study: PlannedStudy) -> None:
     if len(cards) == 1 and answer.origin == "recommended":
         st.markdown("Here the economical, the recommended and the best design are the same.")
         return
-    st.subheader("Designs to choose from")
+    is_closest = len(cards) == 1 and answer.origin == "closest"
+    st.subheader("The design that comes closest" if is_closest else "Designs to choose from")
     for column, same in zip(st.columns(len(cards), border=True), cards, strict=True):
         *others, last = (choice.name for choice in same)
         title = f"{', '.join(others)} and {last}" if others else last
         design, is_in_force = same[0].design, same[0].design == answer.design
-        column.markdown(f"#### {title.capitalize()}")
+        if not is_closest:
+            column.markdown(f"#### {title.capitalize()}")
         figures = dict(same[0].figures)
         if design == study.designs.recommended:
             figures.pop("Against the recommended", None)
@@ -59,12 +62,25 @@ def show_choices(study: PlannedStudy) -> None:
         column.markdown("  \n".join(lines))
         if not same[0].meets_target:
             column.markdown("It does not reliably meet the target.")
+        if is_closest:
+            return
         column.button(
             "This is your design" if is_in_force else f"Pick the {last} design",
             icon=":material/check:" if is_in_force else None,
             disabled=is_in_force,
             on_click=choose_design,
             args=(None if design == study.designs.recommended else design,),
+        )
+
+
+def warn_if_provisional(study: PlannedStudy) -> None:
+    """Beside the pilot's model, whose panel the plan may not be ready to lock."""
+    if caution := advise(study).panel_caution:
+        st.warning(
+            escaped(
+                f"{caution} The plan's figures are not a promise for this model, which is trained "
+                "on the upload alone. Spend no validation patients on it until the panel is locked."
+            )
         )
 
 

@@ -1,16 +1,15 @@
 """The inputs of what the test is for, and of the study's size."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from panelplan.dataset import Dataset
-from panelplan.dataset.example import FULL_SIZE
 from panelplan.settings import Goal
 from panelplan.study import PlannedStudy
-from panelplan.study.performance import target_of
 from panelplan.study.sizing import given_size, is_auto
 from panelplan.ui.fields import field, percent_field
 from panelplan.ui.workspace import workspace
@@ -22,11 +21,16 @@ _USES = {
     "rule out": "To rule out: miss few cases",
     "rule in": "To rule in: raise few false alarms",
 }
-# The rate that the threshold is set for, and the other.
-_RATES = {"rule out": ("sensitivity", "specificity"), "rule in": ("specificity", "sensitivity")}
+# The rate that the threshold is set for, and the other. A balanced test keeps them for later.
+_RATES = {
+    "balanced": ("sensitivity", "specificity"),
+    "rule out": ("sensitivity", "specificity"),
+    "rule in": ("specificity", "sensitivity"),
+}
 _USUAL_RATE, _USUAL_SIZE = 0.9, 50
 _QUESTIONS = {"": "Not sure", "diagnosis": "Diagnosis", "prognosis": "Prognosis or response"}
 _SIZINGS = {
+    "uploaded": "As large as the upload",
     "found": "The smallest that will do",
     "equal": "One number for both groups",
     "by class": "Cases and controls apart",
@@ -58,7 +62,7 @@ def target_inputs() -> None:
         "What the test is for",
         "goal.use",
         value=goal.purpose,
-        changes=lambda use: _with_size(_for_use(goal, use)),
+        changes=partial(_for_use, goal),
         options=list(_USES),
         format_func=_USES.get,
     )
@@ -66,11 +70,13 @@ def target_inputs() -> None:
         held, other = _RATES[goal.purpose]
         with second:
             meaning = "The test's threshold is set for it."
-            _target(f"{held.capitalize()} wanted (%)", held, 1, 99.9, help=meaning)
+            percent_field(f"{held.capitalize()} wanted (%)", f"goal.{held}", 1, 99.9, help=meaning)
         with third:
             meaning = f"With a lower {other} the test would be of no use. It becomes the target."
             label, blank = f"Least useful {other} (%)", "Not set"
-            _target(label, other, 1, 99.9, optional=True, placeholder=blank, help=meaning)
+            percent_field(
+                label, f"goal.{other}", 1, 99.9, optional=True, placeholder=blank, help=meaning
+            )
         if getattr(goal, other) is not None:
             return
         _, second, third = st.columns(3, vertical_alignment="bottom")
@@ -78,14 +84,13 @@ def target_inputs() -> None:
         second.selectbox,
         "Kind of target",
         "goal.absolute",
-        changes=_setting("absolute"),
         options=(False, True),
         format_func=lambda absolute: "Absolute accuracy" if absolute else "Relative accuracy",
         help="Relative accuracy is a share of what the same panel size reaches when every "
         "patient is profiled genome-wide.",
     )
     with third:
-        _target("Target (%)", "target", 51, 100)
+        percent_field("Target (%)", "goal.target", 51, 100)
 
 
 def assurance_input() -> None:
@@ -127,10 +132,13 @@ def external_input() -> None:
 def _size_inputs(dataset: Dataset | None, study: PlannedStudy | None) -> None:
     plan, uploaded = workspace().plan, dataset.patients_per_class() if dataset else (0, 0)
     goal, is_found = plan.goal, is_auto(plan.goal, uploaded)
-    sizing = "by class" if goal.cases or goal.controls else "found" if is_found else "equal"
+    sizing = "found" if is_found else "equal" if goal.study_size else "uploaded"
+    if goal.cases or goal.controls:
+        sizing = "by class"
     # The boxes start from the study in force, so that opening them changes nothing.
     size = study.size if study else tuple(n or _USUAL_SIZE for n in uploaded)
     sizes: dict[str, Changes] = {
+        "uploaded": {**_NO_CLASS_SIZES, "goal.study_size": None},
         "found": {**_NO_CLASS_SIZES, "goal.study_size": "auto"},
         "equal": {**_NO_CLASS_SIZES, "goal.study_size": min(size)},
         "by class": {"goal.controls": size[0], "goal.cases": size[1], "goal.study_size": None},
@@ -143,7 +151,7 @@ def _size_inputs(dataset: Dataset | None, study: PlannedStudy | None) -> None:
         key="sizing",
         value=sizing,
         changes=sizes.__getitem__,
-        options=list(_SIZINGS),
+        options=[name for name in _SIZINGS if dataset or name != "uploaded"],
         format_func=_SIZINGS.get,
         help="Discovery and the panel stage together, with the patients already profiled.",
     )
@@ -161,49 +169,17 @@ def _size_inputs(dataset: Dataset | None, study: PlannedStudy | None) -> None:
         with column:
             field(st.number_input, label, f"goal.{name}", optional=True, changes=checked, **options)
 
-    if sizing == "equal":
+    if sizing in ("uploaded", "equal"):
         number(second, "Patients per group in the whole study", "study_size")
     elif sizing == "by class":
         number(second, "Cases in the whole study", "cases")
         number(third, "Controls in the whole study", "controls")
 
 
-def _target(label: str, name: str, least: float, most: float, **options: Any) -> None:
-    percent_field(label, f"goal.{name}", least, most, changes=_setting(name), **options)
-
-
-def _setting(name: str) -> Callable[[Any], Changes]:
-    return lambda value: _with_size({f"goal.{name}": value})
-
-
 def _for_use(goal: Goal, use: str) -> Changes:
-    """The higher of the rates typed so far becomes the one that the new use holds."""
-    if use == "balanced":
-        return {"goal.use": use}
+    """The rate wanted and the least useful one keep their figures, whatever the use."""
+    wanted, least = (getattr(goal, name) for name in _RATES[goal.purpose])
+    if wanted is None:
+        wanted, least = least or _USUAL_RATE, None
     held, other = _RATES[use]
-    typed = sorted(filter(None, (goal.sensitivity, goal.specificity)), reverse=True)
-    higher, lower, *_ = (*(typed or [_USUAL_RATE]), None)
-    return {"goal.use": use, f"goal.{held}": higher, f"goal.{other}": lower}
-
-
-def _with_size(changes: Changes) -> Changes:
-    """Unless a size was typed, it is found for as long as the target is a fixed one."""
-    plan = workspace().plan
-    old, new = plan.goal, plan.edit({**changes, "goal.study_size": None}).goal
-    if _is_fixed(old) == _is_fixed(new):
-        return changes
-    if old.study_size == "auto" and not _is_fixed(new):
-        return {**changes, "goal.study_size": _untyped_size()}
-    is_typed = old.cases or old.controls or old.study_size != _untyped_size()
-    if _is_fixed(new) and not is_typed:
-        return {**changes, "goal.study_size": "auto"}
-    return changes
-
-
-def _is_fixed(goal: Goal) -> bool:
-    return not target_of(goal).is_relative
-
-
-def _untyped_size() -> int | None:
-    plan = workspace().plan
-    return FULL_SIZE if plan.pilot.example == "pilot" and not plan.assumptions else None
+    return {"goal.use": use, f"goal.{held}": wanted, f"goal.{other}": least}

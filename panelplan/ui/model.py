@@ -21,13 +21,14 @@ from panelplan.exports import csv_bytes
 from panelplan.loading import aim_of, final_model
 from panelplan.settings import Files
 from panelplan.study import Study
-from panelplan.ui.answer import show_answer
+from panelplan.ui.answer import show_answer, warn_if_provisional
 from panelplan.ui.data.groups import class_boxes
 from panelplan.ui.fields import field
 from panelplan.ui.files import FileSet, file_in_use, further_samples, upload_box
 from panelplan.ui.model_validation import show_validation
 from panelplan.ui.study import (
     current_study,
+    finished_study,
     has_run,
     has_start,
     later_study,
@@ -64,7 +65,10 @@ def _with_model(label: str, use: Callable[[LockedModel], None]) -> None:
     if not models and has_start() and workspace().dataset is None:
         needs(escaped(why_no_dataset()), "pages/data.py", "Go to Data")
     if not models:
-        st.info("Upload a model.json, or plan a study first: its model then appears here.")
+        if finished_study(workspace()):
+            st.info("This study gives no model: the Trade-off page says why. Upload a model.json.")
+        else:
+            st.info("Upload a model.json, or plan a study first: its model then appears here.")
         return
     source = choices.source if choices.source in models else next(iter(models))
     if choices.source not in (None, source):
@@ -83,6 +87,8 @@ def _with_model(label: str, use: Callable[[LockedModel], None]) -> None:
     try:
         model = models[source]()
         st.caption(escaped(summary.describe_model(model)))
+        if source == "study" and (study := finished_study(workspace())):
+            warn_if_provisional(study)
         use(model)
     except InputError as error:
         st.error(escaped(error))

@@ -7,6 +7,7 @@ import streamlit as st
 from panelplan.cohort import Cohort
 from panelplan.settings import Pilot
 from panelplan.study import PlannedStudy, Study
+from panelplan.ui.answer import warn_if_provisional
 from panelplan.ui.saving import save_button
 from panelplan.ui.widgets import download
 from panelplan.ui.workspace import workspace
@@ -58,4 +59,5 @@ def _locked_model(study: Study) -> None:
         st.markdown("There is no panel, so there is no model to lock.")
     else:
         st.markdown("The panel's classifier, trained on the uploaded patients.")
+        warn_if_provisional(study)
         download("Locked model", content, "model.json")

@@ -27,7 +27,7 @@ def show_designs(study: PlannedStudy) -> None:
         with st.container(horizontal=True):
             is_measured = _measured_toggle(study)
             others = _other_methods(study, is_measured)
-        if not study.has_signal or (study.forecast and (is_measured or others)):
+        if not study.has_signal or (study.forecast and is_measured):
             designs, starred = study.pilot_designs, None
     views = {"Curves, frontier and map": _figures_tab, "Tables": _tables_tab}
     show_tabs("tradeoff-tab", views, study, designs, starred, others)
@@ -96,6 +96,9 @@ def _measured_toggle(study: Study) -> bool:
     if not (study.has_signal and study.forecast):
         return True
     label = "Show what was measured on the upload, in place of the forecast"
+    if study.paper_designs:
+        meaning = "Two methods are compared on what was measured."
+        return st.toggle(label, True, help=meaning, disabled=True)
     return view(st.toggle, label, "show-measured", False)
 
 

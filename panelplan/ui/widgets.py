@@ -14,6 +14,7 @@ from panelplan.errors import InputError
 from panelplan.exports import csv_bytes
 from panelplan.report.charts.screen import to_plotly
 from panelplan.report.charts.spec import Chart
+from panelplan.ui.workspace import workspace
 
 _PLOT_CONFIG = {"showSendToCloud": False, "displaylogo": False}
 
@@ -93,8 +94,12 @@ def show_table(table: pd.DataFrame, **options: Any) -> None:
 
 def show_tabs(key: str, views: Mapping[str, Callable[..., Any]], *arguments: Any) -> None:
     """Tabs of which only the open one is drawn, by its view called with `arguments`."""
+    # The workspace remembers which, since the session forgets it on a refresh or another page.
+    if key not in st.session_state and (last := workspace().views.get(key)) in views:
+        st.session_state[key] = last
     tabs = st.tabs(list(views), key=key, on_change="rerun")
-    for tab, draw in zip(tabs, views.values(), strict=True):
+    for tab, (name, draw) in zip(tabs, views.items(), strict=True):
         if tab.open:
+            workspace().views[key] = name
             with tab:
                 draw(*arguments)

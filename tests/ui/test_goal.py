@@ -1,6 +1,8 @@
 """What the test is for, the study's size, and the designs to pick from."""
 
 from panelplan.advice import advise
+from panelplan.settings import Design
+from panelplan.study.sizing import is_sized
 from panelplan.ui.study import finished_study
 from tests.ui.planner import enter, find, load, plan, press, said, space, visit
 
@@ -25,6 +27,28 @@ def test_the_size_is_found_only_while_a_fixed_target_stands_and_none_was_typed(a
     enter(app, "number_input", "Cases in", 45)
     typed = goal(enter(app, "selectbox", USE, "rule out"))
     assert (typed.cases, typed.controls, typed.study_size) == (45, 12, None)
+    assert not is_sized(goal(enter(app, "selectbox", SIZING, "uploaded")))
+
+
+def test_the_rates_come_back_as_typed_after_every_other_use(app):
+    enter(visit(load(app), "design"), "selectbox", USE, "rule out")
+    typed = goal(enter(app, "number_input", LEAST, 95))
+    for use in ("rule in", "balanced", "rule in"):
+        enter(app, "selectbox", USE, use)
+    assert (goal(app).specificity, goal(app).sensitivity) == (0.9, 0.95)
+    assert goal(enter(app, "selectbox", USE, "rule out")) == typed
+
+
+def test_a_forecast_plan_says_what_each_page_shows(app):
+    space(plan(app)).edit({"goal.study_size": 40, "design": Design(40, 5), "beside_paper": True})
+    assert find(visit(app, "tradeoff").toggle, "Show what was measured").value
+    assert "is provisional" in said(visit(app, "report").warning)
+    assert "no validation patients" in said(visit(app, "model", "Validate a model").warning)
+    visit(app, "data")
+    assert find(visit(app, "model").radio, "Model to validate")  # the tab that was left open
+
+    space(app).edit({"goal.study_size": 20})
+    assert find(visit(app, "design").button, "Drop my pick")
 
 
 def test_each_of_the_designs_can_be_picked_and_the_papers_method_drawn(app):

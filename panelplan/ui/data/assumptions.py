@@ -1,10 +1,9 @@
 """The Data page's start from assumptions, and the way between it and a pilot."""
 
-from dataclasses import replace
-
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from panelplan.loading import without_assumptions
 from panelplan.settings import (
     HIGHEST_CORRELATION,
     LARGEST_EFFECT,
@@ -12,7 +11,6 @@ from panelplan.settings import (
     MOST_INFORMATIVE,
     Assumptions,
     Pilot,
-    Plan,
 )
 from panelplan.study.assumptions import (
     PRESETS,
@@ -37,12 +35,6 @@ def start_assuming() -> None:
     assumptions = plan.kept_assumptions or PRESETS[USUAL_PRESET].assumptions
     changes = {"assumptions": assumptions, "kept_assumptions": None}
     workspace().edit(changes, "the start from assumptions")
-
-
-def without_assumptions(plan: Plan) -> Plan:
-    """They wait, as the pilot did, in case the planner comes back to them."""
-    kept = plan.assumptions or plan.kept_assumptions
-    return replace(plan, assumptions=None, kept_assumptions=kept)
 
 
 def assumptions_step(assumptions: Assumptions) -> None:

@@ -7,9 +7,9 @@ import streamlit as st
 
 from panelplan.cohort import Cohort, Upload
 from panelplan.dataset.example import CREDIT, template_matrix, template_sheet
-from panelplan.loading import Reading, is_study, with_example
+from panelplan.loading import Reading, is_study, with_example, without_assumptions
 from panelplan.settings import Pilot
-from panelplan.ui.data.assumptions import start_assuming, without_assumptions
+from panelplan.ui.data.assumptions import start_assuming
 from panelplan.ui.fields import field, offered
 from panelplan.ui.files import FileSet, upload_box
 from panelplan.ui.saving import open_saved
@@ -97,7 +97,7 @@ def _use_example(pilot_only: bool = False) -> None:
     space = workspace()
     before = space.plan.pilot
     what = "the switch to the example"
-    space.change(lambda plan: with_example(without_assumptions(plan), pilot_only), what)
+    space.change(partial(with_example, pilot_only=pilot_only), what)
     if before.uploads or before.held:
         space.notices = (f"The example has taken the place of {before.name}.", *space.notices)
 
