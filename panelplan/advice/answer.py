@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 from weakref import WeakKeyDictionary
 
-from panelplan.advice import costs, scope, verdict
+from panelplan.advice import costs, scope, size, verdict
 from panelplan.advice.costs import Choice, CostItem
 from panelplan.advice.enrolment import Enrolment, enrolment
 from panelplan.advice.expectation import (
@@ -102,6 +102,7 @@ class Answer:
     figures: tuple[tuple[str, str], ...] = ()
     range_text: str | None = None
     size_text: str | None = None  # where the size of the whole study came from
+    cheaper_text: str | None = field(default=None, compare=False)  # of a larger study
     cost_text: str | None = None
     choices_text: str | None = None
     pass_mark_text: str | None = None  # of the panel stage
@@ -124,10 +125,10 @@ class Answer:
     @property
     def details(self) -> list[str]:
         """What goes with the answer, a paragraph each."""
-        texts = [self.size_text, self.cost_text, self.choices_text, self.panel_caution]
-        texts += [self.assay_text, self.pass_mark_text]
+        texts = [self.size_text, self.cheaper_text, self.cost_text, self.choices_text]
+        texts += [self.panel_caution, self.assay_text, self.pass_mark_text]
         texts += [part.text for part in (self.use, self.enrolment) if part]
-        if sizes := self.other_sizes:
+        if (sizes := self.other_sizes) and self.origin != "closest":  # it is not to be validated
             texts += [*sizes.validation_texts, *sizes.cross_checks]
         return [text for text in texts if text]
 
@@ -166,7 +167,8 @@ def _answer(study: PlannedStudy) -> Answer:
         _opening(study, "not_reached" if finding.cause else "design", finding, scope.scope(study)),
         aim=scope.aim(study),
         sizing=study.sizing,
-        size_text=scope.describe_total(study),
+        size_text=size.describe_total(study),
+        cheaper_text=size.describe_cheaper(study),
         choices=costs.choices(study),
         choices_text=costs.describe_choices(study),
     )
@@ -211,6 +213,7 @@ def _with_design(answer: Answer, study: PlannedStudy, design: Design) -> Answer:
     row, sizes = table.of(design), sizes_for(study, design)
     required, pass_mark = _pass_mark(study, design)
     is_closest, is_unpowered = origin == "closest", answer.recommends and not sizes.powered
+    judged = "the panel stage" if scope.panel_stage_can_judge(study, design) else "the test"
     return replace(
         answer,
         cautions=(*answer.cautions, *[sizes.power_text] * is_unpowered),
@@ -230,8 +233,8 @@ def _with_design(answer: Answer, study: PlannedStudy, design: Design) -> Answer:
         figures=tuple(_figures(study, design, pass_mark).items()),
         range_text=None if is_closest else describe_ranges(table, design),
         cost_text=costs.describe_cost(study, design),
-        pass_mark_text=f"To meet the target, the panel stage must reach {pass_mark} in patients "
-        "who had no part in choosing the genes.",
+        pass_mark_text=f"To meet the target, {judged} must reach {pass_mark} in patients who had "
+        "no part in choosing the genes.",
         assay_text=scope.describe_assay(table, design),
     )
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from empd_core.cost import round_up
 from panelplan.advice.expectation import printed_figures
 from panelplan.advice.words import describe_chance, describe_prices
 from panelplan.settings import PRICE_NAMES, Design
@@ -66,6 +67,7 @@ def describe_cost(study: PlannedStudy, design: Design) -> str:
             f"Profiling everyone genome-wide costs {everyone:,} in all, so at this size two phases "
             "save nothing."
         )
+        said += _when_the_assay_pays(table, design, cost - everyone)
     else:
         said.append(
             f"Profiling everyone genome-wide costs {everyone:,} in all, so two phases save "
@@ -76,6 +78,18 @@ def describe_cost(study: PlannedStudy, design: Design) -> str:
     if table.goal.budget is not None and any(table.profiled):
         said.append("The budget is for the whole study, so what is spent counts against it.")
     return " ".join(said)
+
+
+def _when_the_assay_pays(table: DesignTable, design: Design, extra: int) -> list[str]:
+    prices = table.goal.prices
+    each = prices.assay + prices.assay_per_gene * (design.genes + table.goal.reference_genes)
+    if each >= prices.profile or not extra:
+        return []
+    samples = counted(round_up(extra / (prices.profile - each)), "more sample")
+    return [
+        f"The {extra:,} more buys the panel's assay, which is cheaper than a profile and so pays "
+        f"for itself after {samples}, such as those of validation."
+    ]
 
 
 def choices(study: PlannedStudy) -> tuple[Choice, ...]:

@@ -62,7 +62,11 @@ def enrolment(study: PlannedStudy, sizes: OtherSizes) -> Enrolment:
     parts = [Part(label, cases, controls, n) for label, ((controls, cases), n) in rows.items() if n]
 
     uploaded = f", of whom {already:,} are in the upload" * bool(already)
-    said = [f"Development and validation take {already + to_enrol:,} patients in all{uploaded}."]
+    unpowered = " That validation is sized for precision only." * (not sizes.powered)
+    said = [
+        f"Development and validation take {already + to_enrol:,} patients in all{uploaded}."
+        + unpowered
+    ]
     lacking = describe_more(study, held.lacking) if already else study.describe_size(held.lacking)
     stages = ("Development", lacking), ("Validation", study.describe_size(sizes.size))
     for (stage, whom), size, patients in zip(stages, sampled.tolist(), enrolled, strict=True):

@@ -7,20 +7,15 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from empd_core.metrics import net_benefit, predictive_values
-from empd_core.sample_size import accuracy_interval, exact_interval
+from empd_core.sample_size import accuracy_interval, auc_interval, exact_interval
 from empd_core.threshold import ROC_GRID, binormal_rates, binormal_roc
-from panelplan.advice.words import exact_percent
+from panelplan.advice.words import BASES, exact_percent
 from panelplan.settings import Design
 from panelplan.study import PlannedStudy
-from panelplan.study.designs import RATES, DesignTable
+from panelplan.study.designs import METRICS, DesignTable
 
 _RISK_THRESHOLDS = np.linspace(0.01, 0.8, 80)
 _FORECAST_LEVEL = 0.8
-_EXPECT = {
-    "measured": "expect the test to",
-    "forecast": "the test is forecast to",
-    "assumed": "if the assumptions hold, expect the test to",
-}
 
 
 class Interval(NamedTuple):
@@ -90,15 +85,11 @@ def _of_patients(table: DesignTable, expected: dict[str, float]) -> dict[str, tu
     """Every draw can score 100% on a few patients, so a measured interval counts patients."""
     accuracy, sensitivity, specificity, auc = expected.values()
     controls, cases = table.study_size
-    # Hanley and McNeil's variance in Newcombe's form, as the patients that would give it to a rate.
-    pairs = (controls + cases) / 2 - 1
-    patients = controls * cases / (1 + pairs * ((1 - auc) / (2 - auc) + auc / (1 + auc)))
-    as_if = round(min(patients, controls + cases))
     return {
         "accuracy": accuracy_interval(accuracy, accuracy, table.study_size),
         "sensitivity": exact_interval(sensitivity * cases, cases),
         "specificity": exact_interval(specificity * controls, controls),
-        "auc": exact_interval(auc * as_if, as_if),
+        "auc": auc_interval(auc, table.study_size),
     }
 
 
@@ -106,7 +97,7 @@ def _of_forecast(table: DesignTable, design: Design) -> dict[str, np.ndarray]:
     """A rate varies with the test's accuracy, and with the luck of those who set its threshold."""
     row, point, size = table.of(design), table.target.point, table.study_size
     accuracy = np.array([row.low, row.accuracy, row.high])
-    rates = dict(zip(RATES, binormal_rates(accuracy, point, size), strict=True))
+    rates = dict(zip(METRICS, binormal_rates(accuracy, point, size), strict=True))
     # The threshold's variance, in squared standard deviations of the scores.
     variance = np.divide(0.25, size).sum()
     if point:
@@ -135,16 +126,16 @@ def describe_rates(table: DesignTable, design: Design) -> str:
     expected = table.expected(design)
     found, cleared = (
         "nearly all" if expected[name] >= 0.995 else f"{100 * expected[name]:.0f} of 100"
-        for name in RATES[:2]
+        for name in METRICS[:2]
     )
-    return f"{_EXPECT[table.basis]} find {found} cases and clear {cleared} controls"
+    return f"{BASES[table.basis].expect} find {found} cases and clear {cleared} controls"
 
 
 def describe_ranges(table: DesignTable, design: Design) -> str:
     ranges, printed = ranges_of(table, design), printed_figures(table, design)
     found, cleared = (
         f"{min(100 * ranges[name].low, 99):.0f} to {100 * ranges[name].high:.0f}"
-        for name in RATES[:2]
+        for name in METRICS[:2]
     )
     threshold = ""
     if point := table.target.point:
@@ -153,8 +144,8 @@ def describe_ranges(table: DesignTable, design: Design) -> str:
         point and not table.target.is_clinical
     )
     accuracy, *rates, _ = (round(100 * value) for value in table.expected(design).values())
-    apart = " Each is its own median, so the two rates need not average to the accuracy." * (
-        table.basis == "measured" and not point and abs(accuracy - sum(rates) / 2) >= 1
+    apart = " Each is estimated on its own, so the rates need not average to the accuracy." * (
+        not point and abs(accuracy - sum(rates) / 2) >= 1
     )
     return (
         f"Of 100 each, it may find {found} cases and clear {cleared} controls "
@@ -176,7 +167,7 @@ def printed_figures(table: DesignTable, design: Design) -> dict[str, str]:
 
 def clinical_use(study: PlannedStudy, design: Design) -> ClinicalUse:
     table, prevalence = study.designs, study.goal.prices.prevalence
-    sensitivity, specificity = (table.expected(design)[name] for name in RATES[:2])
+    sensitivity, specificity = (table.expected(design)[name] for name in METRICS[:2])
     measured = study.measured_roc(design)
     roc = binormal_roc(table.of(design).accuracy) if measured is None else measured
     ppv, npv = map(float, predictive_values(sensitivity, specificity, prevalence))

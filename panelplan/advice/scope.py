@@ -8,10 +8,11 @@ from panelplan.advice.words import describe_design, exact_percent
 from panelplan.settings import Design
 from panelplan.study import PlannedStudy, Study
 from panelplan.study.designs import DesignTable
-from panelplan.study.sizing import SMALLEST_STUDY, is_sized
+from panelplan.study.sizing import is_sized
 from panelplan.wording import counted
 
 _NOTABLE_LOSS = 0.05
+_STRONG_PILOT = 0.85  # its best panel's balanced accuracy
 _FEWEST_TO_JUDGE = 10  # of each class; with fewer, a rate's interval is over 30 points wide
 
 
@@ -80,50 +81,6 @@ def aim(study: PlannedStudy) -> str:
     )
 
 
-def describe_total(study: PlannedStudy) -> str:
-    """Where the size of the whole study came from."""
-    sizing, planned, target = study.sizing, study.describe_size(study.size), study.target
-    if not (study.finds_size and sizing):
-        if not is_sized(study.goal):
-            return f"No size was given for the study, so it is taken to be the upload's: {planned}."
-        given = f"The study's size, {planned}, was set by the planner."
-        if not sizing or target.is_relative:
-            return given
-        if sizing.smallest:
-            smallest = study.describe_size(sizing.smallest)
-            alike = " in that proportion" * bool(study.goal.cases or study.goal.controls)
-            return f"{given} The smallest{alike} that meets the target has {smallest}."
-        return f"{given} No study of up to {study.describe_size(sizing.largest)} meets the target."
-    largest = study.describe_size(sizing.largest)
-    if sizing.smallest is None:
-        why = "The forecast was not tested further from a pilot of this size. "
-        return (
-            f"No study of up to {largest} meets the target. {why * study.designs.is_forecast}"
-            f"At that size the best design gives {sizing.accuracy[-1]:.0%} balanced accuracy "
-            f"({sizing.low[-1]:.0%} to {sizing.high[-1]:.0%})."
-        )
-    if study.size == study.profiled:
-        return (
-            f"The uploaded {planned} are enough to meet the target, so development needs no more."
-        )
-    said = f"A study of {planned} is the smallest that meets the target"
-    if target.is_relative:
-        said += (
-            f" and can reach {exact_percent(target.level)} of the {sizing.accuracy[-1]:.0%} "
-            f"balanced accuracy of a study of {largest}"
-        )
-    if study.goal.budget is not None and study.designs.recommended:
-        said += " within the budget"
-    if study.size == tuple(sizing.sizes[0]):
-        said += f", as none of under {SMALLEST_STUDY} patients per group is considered"
-    if study.design and study.designs.discovery(study.design) == study.size:
-        return (
-            f"{said}. It profiles everyone, because choosing the genes is what takes the most "
-            "patients. The panel then saves money in validation, which needs no profiles."
-        )
-    return f"{said}."
-
-
 def cautions(study: PlannedStudy) -> list[str]:
     table, design, said = study.designs, study.design, list(study.cautions)
     if study.chosen and not table.holds(study.chosen):
@@ -138,8 +95,8 @@ def cautions(study: PlannedStudy) -> list[str]:
             f"The picked design's figures are for a discovery of {design.patients} patients per "
             "group. More are profiled already, so it may do better, and it costs no less."
         )
-    fresh = tuple(np.subtract(study.size, table.discovery(design)).tolist())
-    if min(fresh) < _FEWEST_TO_JUDGE and (is_sized(study.goal) or study.finds_size):
+    if not panel_stage_can_judge(study, design) and (is_sized(study.goal) or study.finds_size):
+        fresh = _new_to_the_panel(study, design)
         role = study.endpoint.roles[int(np.argmin(fresh))]
         few = f"only {study.describe_size(fresh)}" if all(fresh) else f"no {role}s"
         said.append(
@@ -153,6 +110,13 @@ def cautions(study: PlannedStudy) -> list[str]:
             said.append(
                 f"A threshold set for {point} gave only {held:.0%} in the held-out patients."
             )
+        if _may_be_lucky(study):
+            said.append(
+                f"The {point} holds for a threshold that is set on new patients. A weak pilot "
+                "that shows a signal has often been lucky, so the model locked from this one may "
+                "fall 5 to 10 points short. Set the threshold again in the panel stage, on "
+                "patients who were not in the pilot."
+            )
     share, goal = study.endpoint.by_role(study.size)["case"] / sum(study.size), study.goal
     is_untouched = goal.prices.prevalence == Prices.prevalence and not study.is_paired
     if is_untouched and (goal.cases or goal.controls) and abs(share - Prices.prevalence) > 0.1:
@@ -162,6 +126,21 @@ def cautions(study: PlannedStudy) -> list[str]:
             "in the planned study, give that as the prevalence."
         )
     return said
+
+
+def _may_be_lucky(study: PlannedStudy) -> bool:
+    """On the public cohorts, thresholds fell short only after weak pilots of a prognosis."""
+    if not isinstance(study, Study) or study.goal.question == "diagnosis":
+        return False
+    return study.evaluation.tradeoff.reference.max() < _STRONG_PILOT
+
+
+def panel_stage_can_judge(study: PlannedStudy, design: Design) -> bool:
+    return min(_new_to_the_panel(study, design)) >= _FEWEST_TO_JUDGE
+
+
+def _new_to_the_panel(study: PlannedStudy, design: Design) -> tuple[int, ...]:
+    return tuple(np.subtract(study.size, study.designs.discovery(design)).tolist())
 
 
 def panel_caution(study: PlannedStudy, cause: Cause | None) -> str | None:

@@ -14,6 +14,7 @@ from empd_core.sample_size import (
     powered_validation,
     validation_size,
 )
+from empd_core.threshold import RATES
 from panelplan.advice.words import exact_percent
 from panelplan.settings import Design, Goal, Validation
 from panelplan.study import PlannedStudy
@@ -110,8 +111,15 @@ def sizes_for(study: PlannedStudy, design: Design) -> OtherSizes:
         "size the whole study."
     )
     riley, riley_text = _riley(study, design, round(expected["auc"], 2))
+    untyped = [rate for rate in RATES if getattr(study.validation, rate) is None]
+    is_lowered = any(getattr(offered, rate) < round(expected[rate], 2) for rate in untyped)
+    lowered = " These are below the design's, as a study of its size cannot vouch for more."
     return replace(
-        sizes, cross_check_text=sizes.cross_check_text + why, riley=riley, riley_text=riley_text
+        sizes,
+        power_text=sizes.power_text + lowered * (is_lowered and bool(sizes.powered)),
+        cross_check_text=sizes.cross_check_text + why,
+        riley=riley,
+        riley_text=riley_text,
     )
 
 

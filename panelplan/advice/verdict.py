@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from panelplan.advice.expectation import describe_rates
-from panelplan.advice.words import describe_aim, describe_chance, describe_more
+from panelplan.advice.words import BASES, describe_aim, describe_chance, describe_more
 from panelplan.settings import Design
 from panelplan.study import PlannedStudy
 from panelplan.study.designs import NEAR_BEST, USEFUL_ACCURACY, DesignTable
@@ -120,7 +120,8 @@ def _next_step(study: PlannedStudy, design: Design) -> str:
     if not any(more):
         return "Lock the panel now: the patients already profiled are enough."
     step = (
-        f"Profile {describe_more(study, more)}, at a cost of {profiling}, before locking the panel."
+        f"Profile {describe_more(study, more)}, at a cost of {profiling} for the profiles, before "
+        "locking the panel."
     )
     designs = Design(table.fewest_patients, design.genes), design
     figures = {
@@ -151,12 +152,13 @@ def _not_reached(study: PlannedStudy) -> Finding:
     if dear := table.without_budget.recommended:
         dear = table.without_budget.economical if not table.target.is_relative else dear
         assert dear is not None
+        spent = f", of which {table.spent:,.0f} is already spent" * bool(table.spent)
         return Finding(
             "budget",
             f"No design within the budget of {table.goal.budget:,.0f} reaches {aim}, so none is "
             "recommended.",
-            f"{closest}The aim is met by {study.describe(dear)}, for {_cost(table, dear)}. Raise "
-            "the budget, or lower the target.",
+            f"{closest}The aim is met by {study.describe(dear)}, for {_cost(table, dear)}{spent}. "
+            "Raise the budget, or lower the target.",
         )
     if not weak and (lost := table.lost_to_assay):
         return Finding(
@@ -179,9 +181,7 @@ def _not_reached(study: PlannedStudy) -> Finding:
         return Finding(
             "size",
             f"No study of up to {study.describe_size(study.size)} reaches {aim}.",
-            f"{closest}Lower the target or the assurance"
-            + ", or profile more patients to narrow the forecast" * table.is_forecast
-            + ".",
+            f"{closest}Lower the target or the assurance{BASES[table.basis].other_cure}.",
         )
     if table.front.accuracy.max() < USEFUL_ACCURACY:
         headline = "The classes differ, but too little for a useful test: no design is recommended."

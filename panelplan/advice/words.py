@@ -1,9 +1,41 @@
 """Phrases that the answer, the pages and the report share."""
 
+from typing import NamedTuple
+
 from panelplan.settings import PRICE_NAMES, Design, Goal
 from panelplan.study import PlannedStudy, Study
 from panelplan.study.designs import DesignTable
+from panelplan.study.performance import Basis
 from panelplan.wording import counted
+
+
+class BasisWords(NamedTuple):
+    """How figures of one basis are spoken of. `{}` stands for the study's source."""
+
+    title: str
+    expect: str
+    evidence: str
+    other_cure: str = ""  # where no size of study will do
+    why_no_larger: str = ""
+
+
+BASES: dict[Basis, BasisWords] = {
+    "measured": BasisWords(
+        "Measured by cross-validation", "expect the test to", "On {}, repeated cross-validation"
+    ),
+    "forecast": BasisWords(
+        "Forecast, not measured",
+        "the test is forecast to",
+        "From {}, the forecast",
+        ", or profile more patients to narrow the forecast",
+        " The forecast was not tested further from a pilot of this size.",
+    ),
+    "assumed": BasisWords(
+        "Assumed, not measured",
+        "if the assumptions hold, expect the test to",
+        "Under {}, simulation",
+    ),
+}
 
 
 def exact_percent(share: float) -> str:

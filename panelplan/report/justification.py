@@ -1,6 +1,7 @@
 """Why the study has its size, in words for a protocol or a grant."""
 
 from panelplan.advice import Answer, OtherSizes, advise
+from panelplan.advice.words import BASES
 from panelplan.report import tables
 from panelplan.report.charts.sizing import size_charts
 from panelplan.report.document import Block, Heading, figure, prose, table
@@ -8,12 +9,6 @@ from panelplan.report.methods import describe_pilot
 from panelplan.settings import Design
 from panelplan.study import PlannedStudy, Study
 from panelplan.wording import counted
-
-_EVIDENCE = {
-    "measured": "On {}, repeated cross-validation",
-    "forecast": "From {}, the forecast",
-    "assumed": "Under {}, simulation",
-}
 
 
 def justification_section(study: PlannedStudy) -> list[Block]:
@@ -27,7 +22,8 @@ def justification_section(study: PlannedStudy) -> list[Block]:
     if design is None or sizes is None or answer.origin == "closest":
         refusal = f"No sample size is justified. {answer.headline} {answer.next_step}"
         return [*blocks, *prose(refusal, answer.size_text), *curves]
-    blocks += prose(_design(study, design), _evidence(study, design), answer.pass_mark_text)
+    blocks += prose(_design(study, design), answer.cheaper_text)
+    blocks += prose(_evidence(study, design), answer.pass_mark_text)
     blocks += [Heading("Validation and its pass marks", 2), *_validation(study, sizes)]
     if enrolment := answer.enrolment:
         parts = table("The patients to enrol", tables.enrolment(enrolment), widths=(4, 1, 1, 1))
@@ -78,7 +74,7 @@ def _evidence(study: PlannedStudy, design: Design) -> str:
     figures = dict(answer.figures)
     assert answer.interval is not None
     return (
-        f"{answer.aim} {_EVIDENCE[answer.basis].format(study.source)} gives this design a "
+        f"{answer.aim} {BASES[answer.basis].evidence.format(study.source)} gives this design a "
         f"sensitivity of {figures['Sensitivity']}, a specificity of {figures['Specificity']}, a "
         f"balanced accuracy of {figures['Balanced accuracy']} and an AUC of "
         f"{figures['Area under the ROC curve']}, with {answer.interval.level:.0%} intervals in "

@@ -28,6 +28,10 @@ _SIGNAL_STATISTICS = {
     "from a support vector machine on genes ranked by t inside each fold (Ojala and Garriga 2010)",
 }
 _PROGNOSIS = "taken as a prognosis, for which the model expects less of the same pilot."
+_LEAST_RANGE = (
+    " Neither the interval nor the assurance of a fixed target is surer than Wilson's (1927) score "
+    "method allows for the study's own number of patients."
+)
 _EVERY_NAME = 1000
 
 
@@ -131,10 +135,22 @@ def _resampling(study: Study) -> str:
         f"genes were ranked on them alone, {describe_ranking(study)}. {draws} To imitate the "
         "panel stage, "
         "a classifier was trained on the whole training set, using only the top genes, and "
-        f"applied to the held-out patients. It was {describe_classifier(study)}. No held-out "
+        f"applied to the held-out patients. It was {describe_classifier(study)}.{_boundary(study)} "
+        "No held-out "
         "patient took part in selecting genes (Ambroise and McLachlan 2002). There "
         f"{'was' if record.repeats == 1 else 'were'} {counted(record.repeats, 'repeat')}, "
         f"with random seed {record.seed}."
+    )
+
+
+def _boundary(study: Study) -> str:
+    record = study.evaluation.tradeoff.record
+    if study.method.classifier != "linear" or len(set(record.patients)) == 1:
+        return ""
+    return (
+        " New patients score nearer the boundary than those who trained it, and more so in the "
+        "smaller class. So the boundary was moved toward the larger class, by an amount that "
+        "follows from the class sizes and the held-out scores of the other folds."
     )
 
 
@@ -183,13 +199,17 @@ def _looks(study: Study) -> str:
 
 
 def _threshold(study: PlannedStudy) -> str:
-    said = ["The threshold weighs sensitivity and specificity alike."]
+    said = [
+        "The locked model's threshold lies midway between the mean held-out scores of the cases "
+        "and of the controls, so it weighs sensitivity and specificity alike."
+    ]
     if point := study.target.point:
         held = study.endpoint.roles[point.held_class]
         said = [
             f"The threshold is set for a {point.rate} of {exact_percent(point.level)} in new "
             f"patients. It is the mean of two prediction bounds from the held-out scores of the "
-            f"{held}s, a normal and a rank-based one, so it keeps a margin where they are few."
+            f"{held}s, a normal and a rank-based one, so it keeps a margin where they are few. "
+            "Where the classes lie far apart, it moves on toward the midpoint between them."
         ]
         if isinstance(study, Study):
             said.append(
@@ -199,7 +219,7 @@ def _threshold(study: PlannedStudy) -> str:
     if study.designs.basis == "measured":
         said.append(
             "The intervals of both rates are exact binomial ones (Clopper and Pearson 1934), on "
-            "the number of patients."
+            "the number of patients, and that of the AUC is by Newcombe's score method."
         )
     else:
         said.append(
@@ -207,6 +227,11 @@ def _threshold(study: PlannedStudy) -> str:
             "binormal model with equal variances, and the rates' intervals allow for the luck of "
             "the patients who set the threshold."
         )
+        if study.target.is_clinical:
+            said.append(
+                "The assurance is the chance of a test that meets the target at the average "
+                "threshold. It leaves that luck out, which raises one rate as it lowers the other."
+            )
     return " ".join(said)
 
 
@@ -243,13 +268,15 @@ def _forecast(study: Study) -> str:
         "to pilots drawn from public cohorts predicts from the pilot's cross-validated performance "
         "and its strongest gene effects."
     )
-    if forecast.relative_assurance is not None:  # format versions 1 and 2 had a simpler model
+    if not forecast.is_old:  # format versions 1 and 2 had a simpler model
         opening += (
             " The curve is scaled by how much a study of that size lets the classifier learn, and "
             "unequal classes count by their harmonic mean. Only part of any excess of the pilot's "
-            "own accuracy over the curve is credited, as the rest is its luck. The question was "
+            "own accuracy over the curve is credited, as the rest is its luck. A shortfall counts "
+            "in full at the pilot's size, and fades as the study outgrows it. The question was "
             + ("taken as a diagnosis." if study.goal.question == "diagnosis" else _PROGNOSIS)
         )
+        notes = _LEAST_RANGE + notes
     wider = ", and was widened because the data are someone else's" * study.goal.external
     return (
         f"{opening} The 80% interval comes from that model's errors{wider}. The forecast's "

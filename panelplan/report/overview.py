@@ -2,6 +2,7 @@
 
 from panelplan.advice import advise
 from panelplan.advice.scenarios import compare_scenarios
+from panelplan.advice.words import BASES
 from panelplan.report.document import Block, Heading, Paragraph, facts, prose
 from panelplan.study import PlannedStudy
 from panelplan.study.assumed import AssumedStudy
@@ -11,11 +12,6 @@ _TITLES = {
     "recommended": "The recommended design",
     "picked": "The picked design",
     "closest": "The closest design",
-}
-_BASES = {
-    "measured": "Measured by cross-validation",
-    "forecast": "Forecast, not measured",
-    "assumed": "Assumed, not measured",
 }
 # The rest of a design's figures are in the section on it.
 _ON_PAGE_ONE = (
@@ -49,7 +45,7 @@ def overview(study: PlannedStudy, warnings: list[str]) -> list[Block]:
             figures["Patients to enrol in all"] = (
                 f"{answer.enrolment.total:,}, for development and validation"
             )
-        caption = f"{_BASES[answer.basis]}, with {answer.interval.level:.0%} intervals."
+        caption = f"{BASES[answer.basis].title}, with {answer.interval.level:.0%} intervals."
         if study.goal.placeholders:
             caption += " Costs rest on placeholder prices."
         blocks.append(facts(_TITLES[answer.origin], header, figures, caption))

@@ -56,7 +56,7 @@ class PlannedStudy(ABC):
 
     @abstractmethod
     def performance(self, size: Size) -> Performance:
-        """Every design's figures for `target` in a study of that size. It answers at once."""
+        """Every design's figures for `target` in a study of that size."""
 
     @property
     def uploaded(self) -> Size:
@@ -73,6 +73,11 @@ class PlannedStudy(ABC):
 
     @property
     def has_signal(self) -> bool:
+        return True
+
+    @property
+    def resizes_at_once(self) -> bool:
+        """Whether `performance` has no slow step to take first."""
         return True
 
     @property

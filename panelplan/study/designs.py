@@ -17,7 +17,7 @@ from panelplan.study.performance import Basis, Performance
 
 USEFUL_ACCURACY = 0.6  # below this, a relative target is met too easily to mean anything
 NEAR_BEST = 0.03  # of balanced accuracy
-RATES = ("sensitivity", "specificity", "auc")
+METRICS = ("sensitivity", "specificity", "auc")
 _BAND = (0.1, 0.9)
 _ROUNDING = 1e-9
 # A design fails its simulated assay when it loses both of these.
@@ -143,7 +143,7 @@ class DesignTable:
         metrics = figures.metrics
         if "auc" not in metrics:
             rates = binormal_rates(figures.accuracy, self.target.point, self.study_size)
-            metrics = dict(zip(RATES, rates, strict=True)) | metrics
+            metrics = dict(zip(METRICS, rates, strict=True)) | metrics
         columns = {
             "patients_per_group": patients,
             "genes": genes,
@@ -180,7 +180,7 @@ class DesignTable:
     def expected(self, design: Design) -> dict[str, float]:
         """Its balanced accuracy, as designs are compared by it, both rates and the AUC."""
         at = self.index(design)
-        rates = {name: float(self.columns[name][at]) for name in RATES}
+        rates = {name: float(self.columns[name][at]) for name in METRICS}
         return {"accuracy": float(self.accuracy_in_use[at])} | rates
 
     @cached_property

@@ -4,13 +4,17 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from empd_core import Forecast, Target, Tradeoff
+from empd_core.forecasting.result import TAIL
+from empd_core.signal import effective_size
 from empd_core.threshold import OperatingPoint
 from panelplan.settings import Goal, Question
 
 BOX_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 _UNEQUAL = 1.5
+_ALL = 1 - 1e-9
 
 Basis = Literal["measured", "forecast", "assumed"]
 
@@ -107,17 +111,30 @@ class Performance:
 
     @classmethod
     def forecast(cls, result: Forecast, target: Target) -> "Performance":
+        """No surer of new patients than the study's own patients could make anyone.
+
+        The forecast is of what the study will measure, which is all but known where the study is
+        little more than its pilot. So Wilson's interval on the study's patients is the least range.
+        """
+        accuracy, assurance = result.accuracy, result.assurance(target)
+        n, z = 2 * effective_size(result.study_patients), ndtri(1 - TAIL)
+        centre = (n * accuracy + z**2 / 2) / (n + z**2)
+        reach = z * np.sqrt(n * accuracy * (1 - accuracy) + z**2 / 4) / (n + z**2)
+        if not target.is_relative:  # a ratio's two terms share their patients
+            level = np.minimum(target.accuracy(result.reference, result.study_patients), _ALL)
+            error = np.sqrt(level * (1 - level) / n)
+            assurance = np.minimum(assurance, ndtr((accuracy - level) / error))
         return cls(
             "forecast",
             target,
             result.study_patients,
             result.phase1_sizes,
             result.panel_sizes,
-            result.accuracy,
-            result.low,
-            result.high,
+            accuracy,
+            np.minimum(result.low, centre - reach),
+            np.maximum(result.high, centre + reach),
             result.reference,
-            result.assurance(target),
+            assurance,
             relative_assurance=result.assurance(Target()),
             question=result.question,
             external=result.external,

@@ -121,6 +121,11 @@ class Study(PlannedStudy):
         return _has_signal(self.dataset, self.evaluation)
 
     @property
+    def resizes_at_once(self) -> bool:
+        """A saved study holds its figures, but not the reading of the pilot behind them."""
+        return self.pilot_forecast is not None
+
+    @property
     def assay(self) -> SimulatedAssay | None:
         return self.evaluation.assay if self.goal.reference_genes else None
 

@@ -47,7 +47,7 @@ def show_details(study: PlannedStudy) -> None:
 
 def _size_tab(study: PlannedStudy) -> None:
     answer = advise(study)
-    paragraphs(answer.size_text)
+    paragraphs(answer.size_text, answer.cheaper_text)
     if drawn := size_charts(study):
         for column, chart in zip(st.columns(len(drawn)), drawn, strict=True):
             with column:

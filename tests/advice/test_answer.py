@@ -205,12 +205,35 @@ def test_what_is_profiled_is_spent_and_is_no_saving(lopsided):
     assert same.discovery == same.study == {"normal": 60, "tumour": 12}
     assert (same.spent, same.genome_wide_cost) == (spent, spent)
     assert same.to_spend == panel + 72 * (20 + 20 * 1.5) and "save nothing" in same.cost_text
+    assert "pays for itself after 19 more samples" in same.cost_text  # 6,600 / (400 - 50)
     assert same.to_profile == {"normal": 0, "tumour": 0}
     # One more case takes two patients, at a prevalence of a half.
     assert grown.study == {"normal": 60, "tumour": 13}
     assert grown.to_spend == 2 * 300 + 400 + panel + 73 * (20 + 20 * 1.5)
     assert grown.genome_wide_cost == spent + 2 * 300 + 400
     assert sum(item.amount for item in grown.cost_items) == grown.cost
+
+
+def test_a_study_no_larger_than_its_pilot_is_no_surer_than_its_patients_allow(lopsided):
+    answer = advise(with_goal(lopsided, study_size=12, target=0.75, absolute=True))
+    accuracy, (_, low, high) = answer.expected["accuracy"], answer.interval
+    as_if = 4 / (1 / 12 + 1 / 60)
+
+    def chance_above(level):
+        return stats.norm.cdf(accuracy, level, np.sqrt(level * (1 - level) / as_if))
+
+    assert chance_above(low) >= 0.9 - 1e-9 and chance_above(high) <= 0.1 + 1e-9
+    assert answer.assurance <= chance_above(0.75) + 1e-9
+
+
+def test_a_weak_pilot_of_a_prognosis_does_not_promise_its_models_sensitivity(lopsided):
+    values = log_values(60, 120, effect=0)
+    values[30:, :20] += 0.21
+    goal = Goal(0.6, sensitivity=0.9, reference_genes=0)
+    weak = plan_study(prepare(cohort_of(values)), Method(panel_sizes=(5, 20), repeats=10), goal)
+    studies = weak, with_goal(weak, question="diagnosis"), replace(lopsided, goal=goal)
+    warned = ["often been lucky" in " ".join(advise(study).cautions) for study in studies]
+    assert warned == [True, False, False]
 
 
 def test_the_recommended_design_never_costs_less_in_a_larger_study(lopsided):
@@ -223,7 +246,7 @@ def test_unequal_classes_are_one_study_and_only_the_lacking_class_is_asked_for(l
     answer = advise(replace(study, chosen=Design(20, 20), goal=replace(study.goal, target=0.6)))
     assert answer.study == {"normal": 255, "tumour": 45}
     assert answer.to_profile == {"normal": 0, "tumour": 8}
-    assert "Profile 8 more cases, at a cost of 3,200" in answer.next_step
+    assert "Profile 8 more cases, at a cost of 3,200 for the profiles" in answer.next_step
     enrolled = 72 + 230  # 195 more controls, who are 85% of those who come
     assert answer.cost == enrolled * 300 + 80 * 400 + 300 * (20 + 20 * 1.5) + 2000 + 20 * 50
     assert "give that as the prevalence" not in " ".join(answer.cautions)

@@ -97,8 +97,33 @@ def test_no_size_will_do_and_the_answer_says_what_could_be_reached():
     answer = advise(Planted(Goal(0.9, True)))
     assert (answer.verdict, answer.cause) == ("not_reached", "size")
     assert "No study of up to 400 cases and 400 controls" in answer.headline
-    assert "gives 89% balanced accuracy (84% to 94%)" in answer.size_text
+    assert "gives a balanced accuracy of 89% (84% to 94%)" in answer.size_text
     assert advise(Planted(Goal(0.8, True, budget=30_000))).cause == "budget"
+
+
+def test_what_could_be_reached_is_given_at_the_threshold_of_a_clinical_target():
+    answer = advise(Planted(Goal(sensitivity=0.9, specificity=0.95)))
+    assert f"a specificity of {dict(answer.figures)['Specificity']}" in answer.size_text
+    assert "passes its validation" not in " ".join(answer.details)
+
+
+class Discovering(Planted):
+    """Profiling 10 a class gives 0.9 - 6 / n, and profiling 20 gives 0.9 - 4 / n."""
+
+    def performance(self, size):
+        accuracy = 0.9 - np.array([[6], [4]]) / min(size)
+        reaches = 1.0 * (accuracy >= self.target.level - 1e-12)
+        grids = (accuracy, accuracy - 0.05, accuracy + 0.05, accuracy[1], reaches)
+        return Performance("assumed", self.target, size, PATIENTS, GENES[:1], *grids)
+
+
+def test_a_larger_study_is_named_only_if_it_is_cheaper():
+    assert advise(Discovering(Goal(0.8, True))).cheaper_text is None
+    answer = advise(Discovering(Goal(0.8, True, prices=Prices(profile=5000))))
+    by_hand = 160 * (300 + 20 + 10 * 1.5) + 20 * 5000 + 2000 + 10 * 50
+    assert answer.study == dict.fromkeys(answer.study, 40)
+    assert "One of 80 cases and 80 controls, with 10 cases and 10" in answer.cheaper_text
+    assert f"for {by_hand:,.0f}" in answer.cheaper_text
 
 
 def test_a_given_study_is_on_its_curve_and_is_told_the_smallest_in_its_proportion():
