@@ -123,7 +123,8 @@ class Performance:
         if not target.is_relative:  # a ratio's two terms share their patients
             level = np.minimum(target.accuracy(result.reference, result.study_patients), _ALL)
             error = np.sqrt(level * (1 - level) / n)
-            assurance = np.minimum(assurance, ndtr((accuracy - level) / error))
+            # Doubt draws a chance toward a half, so one below that is left as it is.
+            assurance = np.minimum(assurance, ndtr(np.maximum(accuracy - level, 0) / error))
         return cls(
             "forecast",
             target,

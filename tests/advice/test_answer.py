@@ -224,6 +224,12 @@ def test_a_study_no_larger_than_its_pilot_is_no_surer_than_its_patients_allow(lo
 
     assert chance_above(low) >= 0.9 - 1e-9 and chance_above(high) <= 0.1 + 1e-9
     assert answer.assurance <= chance_above(0.75) + 1e-9
+    large = with_goal(lopsided, study_size=180, target=0.99, absolute=True)
+    unlikely = large.forecast_for(large.size).assurance(large.target)
+    assert unlikely.min() < 0.5
+    assert large.designs.performance.assurance[unlikely < 0.5] == pytest.approx(
+        unlikely[unlikely < 0.5]
+    )
 
 
 def test_a_weak_pilot_of_a_prognosis_does_not_promise_its_models_sensitivity(lopsided):
