@@ -33,10 +33,9 @@ def price_inputs() -> None:
         st.caption("All the prices are your own.")
     else:
         names = "; ".join(PRICE_NAMES[name].lower() for name in placeholders)
-        which = "All the prices" if len(placeholders) == len(PRICE_NAMES) else "Some prices"
-        which += " are placeholders" + (
-            "." if len(placeholders) == len(PRICE_NAMES) else f": {names}."
-        )
+        which = f"Some prices are placeholders: {names}."
+        if len(placeholders) == len(PRICE_NAMES):
+            which = "All the prices are placeholders."
         st.caption(f"{which} Replace them with your quotes, in any currency.")
     columns = st.columns(3)
     for index, (name, label) in enumerate(PRICE_NAMES.items()):

@@ -1,5 +1,6 @@
 """The validation study's size and pass marks, and the cross-checks. They need no pilot."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,7 +19,10 @@ _RATES = ("sensitivity", "specificity")
 def validation_tab(study: PlannedStudy | None) -> None:
     """With a study, the boxes start from its figures."""
     plan, answer = workspace().plan, study and advise(study)
-    sizes = (answer and answer.other_sizes) or other_sizes(plan.goal, plan.validation)
+    typed = plan.validation
+    if study and typed.genes is None:
+        typed = replace(typed, genes=study.strongest_gene[1])
+    sizes = (answer and answer.other_sizes) or other_sizes(plan.goal, typed)
     if answer and answer.pass_mark_text:
         st.markdown("**The panel stage**")
         paragraphs(answer.pass_mark_text)

@@ -64,3 +64,9 @@ def test_each_of_the_designs_can_be_picked_and_the_papers_method_drawn(app):
     find(app.button, "Plan with the paper's").click().run()
     method = space(app).plan.method
     assert (method.statistic, method.classifier, method.protocol) == ("t", "svm", "study")
+
+
+def test_a_pilot_without_signal_is_not_taken_for_no_pilot(app):
+    visit(plan(app, effect=0, n_genes=150), "design")
+    assert find(app.number_input, "Genes measured").value == 150
+    assert "This study gives no model" in said(visit(app, "model").info)

@@ -106,8 +106,8 @@ def _number(
 
 
 def _waiting_pilot(pilot: Pilot) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if pilot != Pilot():
+    if pilot != Pilot():
+        with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(escaped(f"The plan is from assumptions, and does not use {pilot.name}."))
             back = without_assumptions, "the return to the pilot"
             st.button("Plan from the pilot again", on_click=workspace().change, args=back)
