@@ -124,7 +124,7 @@ def browser(files: Files) -> Cells:
             yield "Trade-off", step(lambda: planner.press("Find the trade-off"), ANSWER)
             planner.go("Study design")
             yield "Forecast", step(lambda: planner.enter(size, 700), "is forecast to")
-            yield "Change the target", step(lambda: planner.enter("Target (%)", 90), "is 90% rel")
+            yield "Change the target", step(lambda: planner.enter("Target (%)", 90), "is 90% of")
             yield "Change the page", step(lambda: planner.go("Panel"), "Ranked on all")
             planner.go("Classifier")
             yield "Classifier", step(lambda: planner.press("Fit the"), "In cross-validation")

@@ -17,6 +17,7 @@ import pydantic
 
 from empd_core.cost import Prices
 from empd_core.folds import Protocol
+from empd_core.forecasting.result import Question
 from empd_core.ranking import Statistic
 from panelplan.cohort import Cohort, Upload
 from panelplan.errors import InputError, refusing
@@ -25,11 +26,7 @@ from panelplan.wording import listed
 
 T = TypeVar("T")
 
-STATISTIC_NAMES = {
-    "moderated": "Moderated t",
-    "t": "t statistic",
-    "wilcoxon": "Wilcoxon",
-}
+STATISTIC_NAMES = {"moderated": "Moderated t", "t": "t statistic", "wilcoxon": "Wilcoxon"}
 CLASSIFIER_NAMES = {name: learner.title for name, learner in LEARNERS.items()}
 PRICE_NAMES = {
     "profile": "One genome-wide profile",
@@ -52,7 +49,6 @@ SMALLEST_MARGIN = 0.001
 SMALLEST_PREVALENCE = 1e-6
 
 Use = Literal["balanced", "rule out", "rule in"]
-Question = Literal["diagnosis", "prognosis"]
 SharedIds = Literal["same", "new"]  # whether a training patient's ID means that patient
 
 # The statistic and the classifier of a method that names none.

@@ -24,9 +24,7 @@ class Adjustment:
 
     panel_sizes: np.ndarray
     n_forced: int
-    ratio: (
-        np.ndarray
-    )  # of the probit of accuracy to that of the free genes with a compiled classifier
+    ratio: np.ndarray  # of the probit of accuracy to that of free genes and a compiled classifier
     floor: np.ndarray  # what the forced genes reach while the free ones are still noise
     floor_error: np.ndarray
 

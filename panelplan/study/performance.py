@@ -7,10 +7,10 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from empd_core import Forecast, Target, Tradeoff
-from empd_core.forecasting.result import TAIL
+from empd_core.forecasting.result import TAIL, Question
 from empd_core.signal import effective_size
 from empd_core.threshold import OperatingPoint
-from panelplan.settings import Goal, Question
+from panelplan.settings import Goal
 
 BOX_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 _UNEQUAL = 1.5
