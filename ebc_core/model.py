@@ -24,7 +24,6 @@ addition: it damps x - d0_j along the leading principal components within the cl
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.linalg.lapack import dsyevr
 
 from ebc_core.selection import class_means
 
@@ -121,11 +120,10 @@ def with_patterns(model: Model, X: np.ndarray, y: np.ndarray) -> Model:
     residuals = (X - model.means[y]) / (model.spreads[model.group] * np.sqrt(freedom))
     is_wide = len(residuals) < residuals.shape[1]
     products = residuals @ residuals.T if is_wide else residuals.T @ residuals
-    size = len(products)
-    count = min(MOST_PATTERNS, size - 1, freedom - 1)
-    # Only the leading components, and without a wrapper's checks: the trade-off fits thousands.
-    variances, axes = dsyevr(products, range="I", il=size - count, iu=size)[:2]
-    variances, axes = variances[count::-1].clip(min=0), axes.T[count:0:-1]
+    count = min(MOST_PATTERNS, len(products) - 1, freedom - 1)
+    # NumPy's, because SciPy has BLAS threads of its own, which would wait on NumPy's at every fit.
+    variances, axes = np.linalg.eigh(products)
+    variances, axes = variances[::-1].clip(min=0), axes.T[::-1][:count]
     if is_wide:
         axes = axes @ residuals / np.sqrt(variances[:count, None] + 1e-12)
     shared = variances[:count] - variances[count]
